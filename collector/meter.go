@@ -1,0 +1,189 @@
+package collector
+
+import (
+	"sync"
+	"time"
+)
+
+// jump is the growth over the last reported peak that is reported at once. As a
+// factor, it keeps the urgent batches of a surge logarithmic in its size.
+const jump = 1.5
+
+// Meter counts the requests that pass through an activator. It is safe for
+// concurrent use. It reads no clock, except in Run.
+type Meter struct {
+	wake chan struct{}
+
+	mu     sync.Mutex
+	source *Source
+	// now is the latest time seen. Callers race for the lock, so theirs may be earlier.
+	now    time.Time
+	gauges map[Key]*gauge
+	urgent []*gauge
+}
+
+// gauge is the state of one revision that has had requests lately.
+type gauge struct {
+	report           Report
+	running, waiting int
+	changed          time.Time
+	active           time.Time
+	// Time gathers here between batches, so that the totals round once a batch and not once a request.
+	ran, waited, served time.Duration
+
+	reportedPeak  float64
+	reportedQueue bool
+	urgent        bool
+}
+
+// NewMeter returns a meter that reports under the given source name.
+func NewMeter(source string, now time.Time) *Meter {
+	return &Meter{
+		wake:   make(chan struct{}, 1),
+		source: NewSource(source, Activator, now),
+		now:    now,
+		gauges: map[Key]*gauge{},
+	}
+}
+
+// Request is one metered request. Its methods are for one goroutine, and End must be the last.
+type Request struct {
+	meter   *Meter
+	gauge   *gauge
+	running bool
+	started time.Time
+}
+
+// Begin counts a request that either runs at once or has to wait for a slot.
+func (m *Meter) Begin(key Key, now time.Time, running bool) Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now = m.advance(now)
+	g := m.gauges[key]
+	if g == nil {
+		g = &gauge{report: Report{Key: key, Since: m.source.Elapsed(now)}, changed: now}
+		m.gauges[key] = g
+	}
+	g.report.Arrivals++
+	if running {
+		g.change(now, 1, 0)
+	} else {
+		g.change(now, 0, 1)
+	}
+	m.hurry(g)
+	return Request{meter: m, gauge: g, running: running, started: now}
+}
+
+// SetRunning moves the request to a pod, or back into the queue.
+func (r *Request) SetRunning(now time.Time, running bool) {
+	if running == r.running {
+		return
+	}
+	r.meter.mu.Lock()
+	defer r.meter.mu.Unlock()
+	r.running, r.started = running, r.meter.advance(now)
+	if running {
+		r.gauge.change(r.started, 1, -1)
+	} else {
+		r.gauge.change(r.started, -1, 1)
+		r.meter.hurry(r.gauge)
+	}
+}
+
+// End stops counting the request. One that ends while it waits is no completion.
+func (r *Request) End(now time.Time) {
+	r.meter.mu.Lock()
+	defer r.meter.mu.Unlock()
+	now = r.meter.advance(now)
+	if !r.running {
+		r.gauge.change(now, 0, -1)
+		return
+	}
+	r.gauge.change(now, -1, 0)
+	r.gauge.report.Completions++
+	r.gauge.served += now.Sub(r.started)
+}
+
+// Regular returns the batch that is due every Interval: every revision with requests in the last Linger.
+func (m *Meter) Regular(now time.Time) Batch {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now = m.advance(now)
+	reports := make([]Report, 0, len(m.gauges))
+	for key, g := range m.gauges {
+		reports = append(reports, g.read(now))
+		g.report.Peak = float64(g.running + g.waiting)
+		if now.Sub(g.active) >= Linger {
+			delete(m.gauges, key)
+		}
+	}
+	m.urgent = m.urgent[:0]
+	return m.source.Batch(now, reports)
+}
+
+// Urgent returns a batch of the revisions that woke, started to queue or jumped since their last report, if any did.
+func (m *Meter) Urgent(now time.Time) (Batch, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.urgent) == 0 {
+		return Batch{}, false
+	}
+	now = m.advance(now)
+	reports := make([]Report, len(m.urgent))
+	for i, g := range m.urgent {
+		queued := g.reportedQueue
+		reports[i] = g.read(now)
+		// A queue that comes and goes is urgent once between regular batches.
+		g.reportedQueue = queued || g.waiting > 0
+	}
+	m.urgent = m.urgent[:0]
+	batch := m.source.Batch(now, reports)
+	batch.Urgent = true
+	return batch, true
+}
+
+func (m *Meter) advance(now time.Time) time.Time {
+	if now.After(m.now) {
+		m.now = now
+	}
+	return m.now
+}
+
+func (m *Meter) hurry(g *gauge) {
+	jumped := float64(g.running+g.waiting) > g.reportedPeak*jump
+	queued := g.waiting > 0 && !g.reportedQueue
+	if g.urgent || !jumped && !queued {
+		return
+	}
+	g.urgent = true
+	m.urgent = append(m.urgent, g)
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (g *gauge) change(now time.Time, running, waiting int) {
+	passed := now.Sub(g.changed)
+	g.ran += passed * time.Duration(g.running)
+	g.waited += passed * time.Duration(g.waiting)
+	g.changed = now
+	if g.running+g.waiting > 0 || running+waiting > 0 {
+		g.active = now
+	}
+	g.running += running
+	g.waiting += waiting
+	g.report.Peak = max(g.report.Peak, float64(g.running+g.waiting))
+}
+
+func (g *gauge) read(now time.Time) Report {
+	g.change(now, 0, 0)
+	r := &g.report
+	r.RunningSeconds += g.ran.Seconds()
+	r.WaitingSeconds += g.waited.Seconds()
+	r.ServiceSeconds += g.served.Seconds()
+	g.ran, g.waited, g.served = 0, 0, 0
+	r.Running, r.Waiting = float64(g.running), float64(g.waiting)
+	g.reportedPeak, g.reportedQueue, g.urgent = r.Peak, g.waiting > 0, false
+	return *r
+}

@@ -1,0 +1,84 @@
+// Package collector measures the load of revisions and describes it in reports.
+//
+// A report holds running totals instead of averages. Whoever receives two of
+// them knows the exact load in between, whatever was lost or repeated on the way.
+package collector
+
+import "time"
+
+// Interval is the time between a source's regular batches.
+const Interval = time.Second
+
+// Linger is how long a source keeps listing an idle revision, so that its last totals arrive.
+const Linger = 5 * Interval
+
+// Key names a revision.
+type Key struct {
+	Namespace, Name string
+}
+
+func (k Key) String() string { return k.Namespace + "/" + k.Name }
+
+// Kind says which requests a source sees. No request is seen by both kinds.
+type Kind int32
+
+// The values are those of the wire format.
+const (
+	// Activator sees the requests that pass through it.
+	Activator Kind = 1
+	// Scraper sees the requests that reach pods directly.
+	Scraper Kind = 2
+)
+
+// Totals only grow. A Scraper fills in RunningSeconds and Arrivals alone.
+type Totals struct {
+	RunningSeconds, WaitingSeconds float64
+	Arrivals, Completions          float64
+	// ServiceSeconds is how long the completed requests ran.
+	ServiceSeconds float64
+}
+
+// RequestSeconds is the time that requests spent running or waiting.
+func (t Totals) RequestSeconds() float64 { return t.RunningSeconds + t.WaitingSeconds }
+
+// Report is the load of one revision as one source sees it.
+type Report struct {
+	Key Key
+	// Since is when the totals were zero, on the source's clock.
+	Since time.Duration
+	Totals
+	Running, Waiting float64
+	// Peak is the most requests present at once since the last regular batch.
+	Peak float64
+	// Blind says that the source should see this load and cannot.
+	Blind bool
+}
+
+// Batch is what a source sends. One without reports is a heartbeat.
+type Batch struct {
+	Source string
+	Kind   Kind
+	// Epoch is new at each start of the source. Sequence and Elapsed count from that start.
+	Epoch    uint64
+	Sequence uint64
+	Elapsed  time.Duration
+	// Urgent marks a batch between the regular ones, which lists only the revisions that could not wait.
+	Urgent bool
+	// Goodbye marks the last batch of an epoch.
+	Goodbye bool
+	Reports []Report
+}
+
+// Sample is load as Knative's stats protocol gives it: the averages of the last second.
+type Sample struct {
+	Source           string
+	Key              Key
+	Concurrency, RPS float64
+}
+
+// Lead says that a Swell autoscaler holds one of the autoscaler's leases.
+type Lead struct {
+	Lease string
+	// Leases is how many there are in all.
+	Leases uint32
+}

@@ -1,0 +1,137 @@
+// Package scraper reports the load that reaches pods without passing an activator.
+//
+// It asks the pods' queue-proxies, and only while such traffic is possible or was just seen.
+package scraper
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/swell/swell/collector"
+)
+
+const (
+	// settle is how long pods must have had no direct traffic, and no way to get any, before scraping stops.
+	// It covers the time that a change of endpoints takes to reach the ingress.
+	settle = 30 * time.Second
+	// roundTimeout ends a round before the next is due, so that a pod that hangs delays no report.
+	roundTimeout = collector.Interval * 8 / 10
+)
+
+// Target is a revision that has ready pods.
+type Target struct {
+	Key collector.Key
+	// Pods are the addresses, as host:port, of the queue-proxies' stats.
+	Pods []string
+	// Exposed says that new connections can reach the pods directly, or that the last pod is about to go.
+	Exposed bool
+	// ViaMesh, if set, measures the whole revision when a mesh keeps us from reaching the pods.
+	ViaMesh func() (Load, error)
+}
+
+// Load is the last second's average of the requests that no activator has counted.
+type Load struct {
+	Concurrency, RPS float64
+}
+
+// Scraper is not safe for concurrent use.
+type Scraper struct {
+	client    *client
+	logger    *zap.SugaredLogger
+	source    *collector.Source
+	revisions map[collector.Key]*revision
+}
+
+type revision struct {
+	report collector.Report
+	// wanted is when there last was a reason to scrape, and scraped when the totals were last moved on.
+	wanted, scraped time.Time
+	// listed says that Round's targets had the revision.
+	listed bool
+}
+
+// New returns a scraper that reports under the given source name.
+func New(source string, now time.Time, logger *zap.SugaredLogger) *Scraper {
+	return &Scraper{
+		client:    newClient(),
+		logger:    logger,
+		source:    collector.NewSource(source, collector.Scraper, now),
+		revisions: map[collector.Key]*revision{},
+	}
+}
+
+// Run sends a round's batch every collector.Interval until ctx ends, and then a goodbye.
+func (s *Scraper) Run(ctx context.Context, targets func() []Target, send func(collector.Batch)) {
+	beat := time.NewTicker(collector.Interval)
+	defer beat.Stop()
+	for {
+		select {
+		case <-beat.C:
+			send(s.Round(context.WithoutCancel(ctx), targets(), time.Now()))
+		case <-ctx.Done():
+			last := s.source.Batch(time.Now(), nil)
+			last.Goodbye = true
+			send(last)
+			return
+		}
+	}
+}
+
+// Round scrapes the targets that need it. A target is scraped when it is first
+// seen, since connections from before may still be open.
+func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) collector.Batch {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	var scrapes sync.WaitGroup
+	for _, target := range targets {
+		r := s.revisions[target.Key]
+		if r == nil {
+			r = &revision{wanted: now.Add(collector.Linger - settle)}
+			s.revisions[target.Key] = r
+		}
+		r.listed = true
+		if target.Exposed {
+			r.wanted = now
+		}
+		if now.Sub(r.wanted) >= settle {
+			r.scraped = time.Time{}
+			continue
+		}
+		scrapes.Go(func() { s.scrape(ctx, target, r, now) })
+	}
+	scrapes.Wait()
+
+	var reports []collector.Report
+	for key, r := range s.revisions {
+		if !r.listed {
+			delete(s.revisions, key)
+		} else if !r.scraped.IsZero() {
+			reports = append(reports, r.report)
+		}
+		r.listed = false
+	}
+	return s.source.Batch(now, reports)
+}
+
+func (s *Scraper) scrape(ctx context.Context, target Target, r *revision, now time.Time) {
+	if r.scraped.IsZero() {
+		since := max(0, s.source.Elapsed(now)-collector.Interval)
+		r.report = collector.Report{Key: target.Key, Since: since}
+		r.scraped = now.Add(since - s.source.Elapsed(now))
+	}
+	load, err := s.client.measure(ctx, target)
+	if err != nil && !r.report.Blind {
+		s.logger.Warnw("Cannot scrape a revision", zap.Stringer("revision", target.Key), zap.Error(err))
+	}
+	if err != nil || load != (Load{}) {
+		r.wanted = now
+	}
+	seconds := now.Sub(r.scraped).Seconds()
+	r.report.RunningSeconds += load.Concurrency * seconds
+	r.report.Arrivals += load.RPS * seconds
+	r.report.Running, r.report.Peak, r.report.Blind = load.Concurrency, load.Concurrency, err != nil
+	r.scraped = now
+}
