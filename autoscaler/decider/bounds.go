@@ -1,0 +1,29 @@
+package decider
+
+// bound keeps the count within the spec's bounds. Where they cross, the maximum wins.
+func bound(spec Spec, count int32) int32 {
+	floor, _ := spec.floor()
+	count = max(count, floor)
+	if spec.MaxScale > 0 {
+		count = min(count, spec.MaxScale)
+	}
+	return count
+}
+
+// floor returns the least count, and the setting that demands it.
+func (s Spec) floor() (count int32, setting string) {
+	if s.KeepLastPod {
+		count, setting = 1, "enable-scale-to-zero: false"
+	}
+	if s.Unreachable {
+		return count, setting
+	}
+	// One initial pod needs no floor: it stays until it is ready or the progress deadline passes.
+	if s.InitialScale > 1 {
+		count, setting = s.InitialScale, "initial-scale"
+	}
+	if s.MinScale > 0 && s.MinScale >= count {
+		count, setting = s.MinScale, "min-scale"
+	}
+	return count, setting
+}

@@ -1,0 +1,11 @@
+package decider
+
+import "math"
+
+// excessBurstCapacity is the capacity left after the short window's load and the burst to be ready for.
+func excessBurstCapacity(in Input) int32 {
+	if in.Spec.BurstCapacity <= 0 {
+		return whole(in.Spec.BurstCapacity)
+	}
+	return whole(math.Floor(float64(in.Ready)*in.Spec.Capacity - in.Spec.BurstCapacity - in.Load.Panic))
+}

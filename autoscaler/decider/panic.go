@@ -1,0 +1,50 @@
+package decider
+
+import "time"
+
+// panicState is the zero value while the revision is calm.
+type panicState struct {
+	// last is when the panic window was last over the threshold.
+	last time.Time
+	// peak is the highest count of this panic.
+	peak int32
+}
+
+// initialPanic follows Knative, which guards pods that it finds running by starting in a panic.
+func initialPanic(in Input) panicState {
+	if in.Spec.Policy == Classic && in.Ready > 1 {
+		return panicState{last: in.Now, peak: in.Ready}
+	}
+	return panicState{}
+}
+
+func (p *panicState) active() bool { return !p.last.IsZero() }
+
+// next starts or prolongs a panic, or ends one that has been under the threshold for a stable window.
+func (p *panicState) next(in Input) panicState {
+	surge := float64(podsFor(in.Spec, in.Load.Panic)) / float64(max(in.Ready, 1))
+	switch {
+	case surge >= in.Spec.PanicThreshold:
+		return panicState{last: in.Now, peak: p.peak}
+	case in.Now.Sub(p.last) > in.Spec.StableWindow:
+		return panicState{}
+	}
+	return *p
+}
+
+// hold keeps the count from falling during a panic.
+func (p *panicState) hold(spec Spec, current, count int32) int32 {
+	if !p.active() {
+		return count
+	}
+	p.peak = max(p.peak, count)
+	return holdAt(spec, p.peak, current, count)
+}
+
+// holdAt raises count to an earlier level. Only Classic lets that add pods.
+func holdAt(spec Spec, level, current, count int32) int32 {
+	if spec.Policy != Classic {
+		level = min(level, current)
+	}
+	return max(count, level)
+}

@@ -1,0 +1,85 @@
+// Package decider turns a revision's load into a number of pods, and says why.
+//
+// It reads no clock, starts no goroutine and knows nothing of Kubernetes.
+// Each stage of a decision has a file of its own; decider.go runs them in order.
+package decider
+
+import "time"
+
+// Beat is the time between two calls of Decider.Beat. The down ratio is per beat, as in Knative.
+const Beat = 2 * time.Second
+
+// Policy picks how closely a decision follows Knative's.
+type Policy string
+
+const (
+	// Classic gives Knative's answer for the same load at the same instants.
+	Classic Policy = "classic"
+	// Responsive grows as soon as a report calls for it, and never lets a hold add a pod.
+	Responsive Policy = "responsive"
+)
+
+// Metric is the unit of load.
+type Metric string
+
+const (
+	// Concurrency is the requests present, running or waiting.
+	Concurrency Metric = "concurrency"
+	// RPS is the requests that arrive in a second.
+	RPS Metric = "rps"
+)
+
+// Spec is how one revision is to be scaled. It may change between decisions.
+type Spec struct {
+	Policy Policy
+	Metric Metric
+	// Target is the load to aim for on one pod, and Capacity the load that a pod can take.
+	Target, Capacity float64
+
+	// The windows are whole seconds.
+	StableWindow, PanicWindow time.Duration
+	// Weighted makes recent seconds count for more in both windows.
+	Weighted bool
+	// PanicThreshold is the ratio of pods wanted to pods ready that starts a panic.
+	PanicThreshold float64
+
+	// The tolerances are fractions of the load that the current pods are meant for.
+	UpTolerance, DownTolerance float64
+
+	// The rates are factors on the ready pods, above 1.
+	MaxUpRate, MaxDownRate float64
+	// ActivationScale is the least count while there is any load.
+	ActivationScale int32
+
+	DownDelay time.Duration
+
+	// MaxScale is unlimited at 0.
+	MinScale, MaxScale int32
+	// InitialScale is the count still to be reached once, or 0 after that.
+	InitialScale int32
+	// KeepLastPod forbids scaling to zero.
+	KeepLastPod bool
+
+	// BurstCapacity is the spare capacity below which the activator joins the path: never at 0, always at -1.
+	BurstCapacity float64
+	// Unreachable says that no route leads to the revision.
+	Unreachable bool
+}
+
+// Load is what is known of a revision's requests at one instant.
+type Load struct {
+	// Stable and Panic are the averages of the two windows, in the spec's metric.
+	Stable, Panic float64
+	// Running and Waiting are the requests present at the last reports.
+	Running, Waiting float64
+	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.
+	Missing string
+}
+
+// Input is all that a decision depends on, beside the decider's history.
+type Input struct {
+	Spec  Spec
+	Load  Load
+	Ready int32
+	Now   time.Time
+}

@@ -1,0 +1,121 @@
+// Package settings reads a revision's annotations over config-autoscaler over the defaults.
+//
+// Every key is one row of the table in table.go. A bad value never fails a
+// revision: it is returned as a Problem, and the key keeps its last good value.
+package settings
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+	"knative.dev/serving/pkg/autoscaler/config/autoscalerconfig"
+	"knative.dev/serving/pkg/reconciler/autoscaling/resources"
+
+	"github.com/swell/swell/autoscaler/decider"
+)
+
+// defaultTolerance is that of a HorizontalPodAutoscaler.
+const defaultTolerance = 0.1
+
+// Cluster is the good content of config-autoscaler. The zero value is the defaults.
+type Cluster struct {
+	good layer
+}
+
+// Update returns the settings after the ConfigMap changed to data.
+func (c Cluster) Update(data map[string]string) (Cluster, []Problem) {
+	good, problems := inConfigMap.accept(data, c.good)
+	return Cluster{good}, problems
+}
+
+// Annotations is the good content of a revision's annotations. The zero value has none.
+type Annotations struct {
+	good layer
+}
+
+// Update returns the settings after the annotations changed to data.
+func (a Annotations) Update(data map[string]string) (Annotations, []Problem) {
+	good, problems := inAnnotations.accept(data, a.good)
+	return Annotations{good}, problems
+}
+
+// Revision is all the settings of one revision.
+type Revision struct {
+	// Spec is that of a reachable revision that has yet to reach its initial scale.
+	Spec decider.Spec
+	// GracePeriod and Retention delay the end of the last pod.
+	GracePeriod, Retention time.Duration
+	ActivatorCapacity      float64
+}
+
+// values is what the table's rows write to.
+type values struct {
+	spec    decider.Spec
+	knative autoscalerconfig.Config
+
+	panicWindowPercentage, panicThresholdPercentage float64
+	// The tolerances are nil until a key sets them, since their default depends on the policy.
+	upTolerance, downTolerance *float64
+}
+
+var defaults = sync.OnceValue(func() values {
+	var v values
+	if knative, err := asconfig.NewConfigFromMap(nil); err == nil {
+		v.knative.TargetUtilization = knative.TargetUtilization // No key sets it.
+	}
+	for _, k := range table {
+		if k.initial != "" {
+			k.value.set(&v, k.initial)
+		}
+	}
+	return v
+})
+
+// Resolve returns the settings of a revision whose pods take containerConcurrency requests at once, or any number at 0.
+func Resolve(cluster Cluster, annotations Annotations, containerConcurrency int64) Revision {
+	v := defaults()
+	inConfigMap.apply(cluster.good, &v)
+	clusterInitialScale := v.spec.InitialScale
+	inAnnotations.apply(annotations.good, &v)
+
+	spec := v.spec
+	spec.Target, spec.Capacity = v.target(annotations.good, containerConcurrency)
+	panicWindow := time.Duration(float64(spec.StableWindow) * v.panicWindowPercentage / 100)
+	spec.PanicWindow = max(panicWindow.Round(time.Second), time.Second)
+	spec.PanicThreshold = v.panicThresholdPercentage / 100
+	spec.KeepLastPod = !v.knative.EnableScaleToZero
+
+	tolerance := defaultTolerance
+	if spec.Policy == decider.Classic {
+		tolerance = 0
+	}
+	spec.UpTolerance, spec.DownTolerance = *cmp.Or(v.upTolerance, &tolerance), *cmp.Or(v.downTolerance, &tolerance)
+
+	if spec.InitialScale == 0 && !v.knative.AllowZeroInitialScale {
+		spec.InitialScale = clusterInitialScale
+	}
+	if spec.MaxScale > 0 {
+		spec.MinScale, spec.InitialScale = min(spec.MinScale, spec.MaxScale), min(spec.InitialScale, spec.MaxScale)
+	}
+	return Revision{
+		Spec:              spec,
+		GracePeriod:       v.knative.ScaleToZeroGracePeriod,
+		Retention:         v.knative.ScaleToZeroPodRetentionPeriod,
+		ActivatorCapacity: v.knative.ActivatorCapacity,
+	}
+}
+
+func (v *values) target(annotations layer, containerConcurrency int64) (target, capacity float64) {
+	known := layer{autoscaling.MetricAnnotationKey: string(v.spec.Metric)}
+	known.copyKey(autoscaling.TargetAnnotationKey, annotations)
+	known.copyKey(autoscaling.TargetUtilizationPercentageKey, annotations)
+	return resources.ResolveMetricTarget(&v1alpha1.PodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{Annotations: known},
+		Spec:       v1alpha1.PodAutoscalerSpec{ContainerConcurrency: containerConcurrency},
+	}, &v.knative)
+}

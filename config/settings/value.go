@@ -1,0 +1,149 @@
+package settings
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"knative.dev/serving/pkg/apis/autoscaling"
+)
+
+// value is a kind of value and where it goes.
+type value struct {
+	// accepts completes "want ..." in errors, and is the range in the reference.
+	accepts string
+	// set stores text, or returns false and changes nothing.
+	set func(v *values, text string) bool
+}
+
+// field picks where a value is stored. It is nil for a value that only Knative's own code reads.
+type field[T any] func(*values) *T
+
+func parsed[T any](to field[T], accepts string, parse func(string) (T, bool)) value {
+	return value{accepts, func(v *values, text string) bool {
+		result, ok := parse(text)
+		if ok && to != nil {
+			*to(v) = result
+		}
+		return ok
+	}}
+}
+
+// finite refuses NaN and infinities, which pass Knative's own checks.
+func finite(text string) (float64, bool) {
+	f, err := strconv.ParseFloat(text, 64)
+	return f, err == nil && !math.IsNaN(f) && !math.IsInf(f, 0)
+}
+
+func number(to field[float64], least, most float64) value {
+	accepts := fmt.Sprintf("a number from %g to %g", least, most)
+	if most == unbounded {
+		accepts = fmt.Sprintf("a number, at least %g", least)
+	}
+	return parsed(to, accepts, func(text string) (float64, bool) {
+		f, ok := finite(text)
+		return f, ok && f >= least && f <= most
+	})
+}
+
+func above(to field[float64], limit float64) value {
+	return parsed(to, fmt.Sprintf("a number above %g", limit), func(text string) (float64, bool) {
+		f, ok := finite(text)
+		return f, ok && f > limit
+	})
+}
+
+func percentageOrFraction(to field[float64]) value {
+	return parsed(to, "a number above 0, up to 100", func(text string) (float64, bool) {
+		f, ok := finite(text)
+		if f > 1 {
+			f /= 100
+		}
+		return f, ok && f > 0 && f <= 1
+	})
+}
+
+func burstCapacity() value {
+	to := func(v *values) *float64 { return &v.spec.BurstCapacity }
+	return parsed(to, "-1, or a number, at least 0", func(text string) (float64, bool) {
+		f, ok := finite(text)
+		return f, ok && (f >= 0 || f == -1)
+	})
+}
+
+// fraction takes a plain number, a percentage, or thousandths as a HorizontalPodAutoscaler writes them.
+func fraction(store func(*values, float64)) value {
+	return value{"a share from 0 to 1, written as 0.05, 5% or 50m", func(v *values, text string) bool {
+		unit := 1.0
+		if rest, ok := strings.CutSuffix(text, "%"); ok {
+			text, unit = rest, 100
+		} else if rest, ok := strings.CutSuffix(text, "m"); ok {
+			text, unit = rest, 1000
+		}
+		f, ok := finite(text)
+		if !ok || f < 0 || f > unit {
+			return false
+		}
+		store(v, f/unit)
+		return true
+	}}
+}
+
+func count(to field[int32], least int32) value {
+	return parsed(to, fmt.Sprintf("a whole number, at least %d", least), func(text string) (int32, bool) {
+		n, err := strconv.ParseInt(text, 10, 32)
+		return int32(n), err == nil && n >= int64(least)
+	})
+}
+
+func duration(to field[time.Duration], least, most time.Duration) value {
+	return durationIn(to, "a duration", time.Nanosecond, least, most)
+}
+
+func wholeSeconds(to field[time.Duration], least, most time.Duration) value {
+	return durationIn(to, "a duration in whole seconds", time.Second, least, most)
+}
+
+func durationIn(to field[time.Duration], noun string, step, least, most time.Duration) value {
+	accepts := fmt.Sprintf("%s such as 90s, from %v to %v", noun, least, most)
+	if most == forever {
+		accepts = fmt.Sprintf("%s such as 90s, at least %v", noun, least)
+	}
+	return parsed(to, strings.Replace(accepts, "h0m0s", "h", 1), func(text string) (time.Duration, bool) {
+		d, err := time.ParseDuration(text)
+		return d, err == nil && d >= least && d <= most && d%step == 0
+	})
+}
+
+func boolean(to field[bool]) value {
+	return parsed(to, "true or false", func(text string) (bool, bool) {
+		b, err := strconv.ParseBool(text)
+		return b, err == nil
+	})
+}
+
+func oneOf[T ~string](to field[T], first, second T) value {
+	return parsed(to, fmt.Sprintf("%s or %s", first, second), func(text string) (T, bool) {
+		return T(text), T(text) == first || T(text) == second
+	})
+}
+
+func algorithm() value {
+	weighted := []string{
+		autoscaling.MetricAggregationAlgorithmWeightedExponential,
+		autoscaling.MetricAggregationAlgorithmWeightedExponentialAlt,
+	}
+	to := func(v *values) *bool { return &v.spec.Weighted }
+	accepts := fmt.Sprintf("%s or %s (also %s)", autoscaling.MetricAggregationAlgorithmLinear, weighted[0], weighted[1])
+	return parsed(to, accepts, func(text string) (bool, bool) {
+		isWeighted := slices.Contains(weighted, text)
+		return isWeighted, isWeighted || text == autoscaling.MetricAggregationAlgorithmLinear || text == ""
+	})
+}
+
+func text() value {
+	return value{"any name", func(*values, string) bool { return true }}
+}
