@@ -1,0 +1,161 @@
+package multiscaler
+
+import (
+	"maps"
+	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/collector"
+)
+
+// scraperLane is shared by all scrapers: during a roll-out two of them see the same pods.
+const scraperLane = ""
+
+// load turns one revision's reports into its windows.
+type load struct {
+	windows decider.Windows
+	since   time.Time
+	cursors map[string]*cursor
+	lanes   map[string]*lane
+	// scraped is the time of the last scrape that worked, and blind says that a later one did not.
+	scraped time.Time
+	blind   bool
+	// direct says that the last scrape found requests.
+	direct bool
+}
+
+// cursor is the last report of one source, against which the next is a difference.
+type cursor struct {
+	epoch, sequence uint64
+	since, elapsed  time.Duration
+	totals          collector.Totals
+	at              time.Time
+}
+
+// lane is one way that requests take. Each instant of it enters the windows once, however often it is reported.
+type lane struct {
+	through time.Time
+	// recent is the load of about the last second. It stands in for the time after through.
+	recent           float64
+	running, waiting float64
+}
+
+func newLoad(now time.Time) load {
+	return load{since: now, cursors: map[string]*cursor{}, lanes: map[string]*lane{}}
+}
+
+// addReport takes a report that was made at the given time.
+func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *collector.Report, at time.Time) verdict {
+	last := l.cursors[batch.Source]
+	if last != nil && last.epoch == batch.Epoch && batch.Sequence <= last.sequence {
+		return stale
+	}
+	next := cursor{batch.Epoch, batch.Sequence, report.Since, batch.Elapsed, report.Totals, at}
+	if last == nil || last.epoch != batch.Epoch || last.since != report.Since {
+		last = l.firstCursor(spec, next)
+	}
+	amount := measure(spec, report.Totals) - measure(spec, last.totals)
+	passed := batch.Elapsed - last.elapsed
+	if amount < 0 || passed < 0 {
+		return malformed
+	}
+
+	name := batch.Source
+	if batch.Kind == collector.Scraper {
+		name = scraperLane
+		if l.blind = report.Blind; !l.blind {
+			l.scraped, l.direct = later(l.scraped, at), report.Running > 0
+		}
+	}
+	way := l.lane(name)
+	if passed > 0 {
+		// The rate comes from the source's clock alone, so no delay on the way can inflate it.
+		l.fill(spec, way, decider.Span{From: last.at, To: at, Load: amount / passed.Seconds()})
+	} else {
+		next.totals = last.totals // Arrivals of this very instant count with the next report.
+	}
+	way.through, way.running, way.waiting = later(way.through, at), report.Running, report.Waiting
+	if batch.Goodbye {
+		*way = lane{through: way.through}
+	}
+	l.cursors[batch.Source] = &next
+	return used
+}
+
+// firstCursor is where totals that we have not seen before start. If they reach back to before the
+// revision was tracked, or beyond its window, their average says nothing of now and they only set the start.
+func (l *load) firstCursor(spec decider.Spec, first cursor) *cursor {
+	began := first.at.Add(first.since - first.elapsed)
+	if began.Before(l.since.Add(-collector.Interval)) || first.at.Sub(began) > spec.StableWindow+collector.Linger {
+		return &first
+	}
+	return &cursor{elapsed: first.since, at: began}
+}
+
+func (l *load) addSample(spec decider.Spec, sample collector.Sample, now time.Time) {
+	way := l.lane(sample.Source)
+	span := decider.Span{From: now.Add(-collector.Interval), To: now, Load: sample.Concurrency}
+	if now.Sub(way.through) < 2*collector.Interval {
+		span.From = way.through // A sample that is a little late leaves no hole.
+	}
+	if spec.Metric == decider.RPS {
+		span.Load = sample.RPS
+	}
+	l.fill(spec, way, span)
+	way.through, way.running, way.waiting = later(way.through, now), sample.Concurrency, 0
+}
+
+func (l *load) fill(spec decider.Spec, way *lane, span decider.Span) {
+	span.From = later(span.From, way.through)
+	if !span.To.After(span.From) {
+		return
+	}
+	if span.Load == 0 {
+		way.recent = 0
+		return
+	}
+	share := min(span.To.Sub(span.From).Seconds(), 1)
+	way.recent += (span.Load - way.recent) * share
+	l.windows.Add(spec, span)
+}
+
+// at returns the load at now, with what each source that is still heard has yet to report.
+func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
+	var (
+		result    decider.Load
+		estimates []decider.Span
+	)
+	for _, way := range l.lanes {
+		if now.Sub(way.through) > silence {
+			continue
+		}
+		result.Running += way.running
+		result.Waiting += way.waiting
+		if way.recent > 0 {
+			estimates = append(estimates, decider.Span{From: way.through, To: now, Load: way.recent})
+		}
+	}
+	result.Stable, result.Panic = l.windows.Averages(spec, now, estimates)
+	return result
+}
+
+// prune forgets the sources whose load has left the windows.
+func (l *load) prune(spec decider.Spec, now time.Time) {
+	horizon := now.Add(-spec.StableWindow - collector.Linger)
+	maps.DeleteFunc(l.cursors, func(_ string, c *cursor) bool { return c.at.Before(horizon) })
+	maps.DeleteFunc(l.lanes, func(_ string, way *lane) bool { return way.through.Before(horizon) })
+}
+
+func (l *load) lane(name string) *lane {
+	if l.lanes[name] == nil {
+		l.lanes[name] = &lane{}
+	}
+	return l.lanes[name]
+}
+
+func measure(spec decider.Spec, totals collector.Totals) float64 {
+	if spec.Metric == decider.RPS {
+		return totals.Arrivals
+	}
+	return totals.RequestSeconds()
+}

@@ -1,0 +1,68 @@
+package multiscaler
+
+import (
+	"time"
+
+	"github.com/swell/swell/collector"
+)
+
+// gaps is what a revision remembers of load that it may not have heard of.
+type gaps struct {
+	// scrapesDue is since when scrapes are expected, and outage since when a source fails. Both are zero otherwise.
+	scrapesDue, outage time.Time
+	// The windows are incomplete up to doubted, for the reason given.
+	doubted time.Time
+	reason  string
+}
+
+func (g *gaps) doubt(now time.Time, reason string) { g.doubted, g.reason = now, reason }
+
+func (g *gaps) expectScrapes(due bool, now time.Time) {
+	if !due {
+		g.scrapesDue = time.Time{}
+	} else if g.scrapesDue.IsZero() {
+		g.scrapesDue = now
+	}
+}
+
+// missing says why the revision's load may be higher than it seems, and whether a source is at fault.
+func (r *revision) missing(from *sources, now time.Time) (reason string, outage bool) {
+	g, window := &r.gaps, r.target.Spec.StableWindow
+	silent, gone := from.silentActivators(now, window)
+	if reason = r.scraperOutage(now); silent != "" {
+		reason = "activator " + silent + " is silent"
+	}
+	if reason != "" {
+		if g.outage.IsZero() {
+			g.outage = now
+		}
+		return reason, true
+	}
+
+	// A source repeats its last totals only for so long. After that, some load is lost for good.
+	if !g.outage.IsZero() && now.Sub(g.outage)+silence > collector.Linger {
+		g.doubt(now, "reports were missing")
+	}
+	g.outage = time.Time{}
+	switch {
+	case gone != "":
+		return "activator " + gone + " left without its last report", true
+	case now.Sub(from.lost) < collector.Linger:
+		return "the autoscaler fell behind and dropped reports", true
+	case now.Sub(g.doubted) < window:
+		return g.reason, false
+	}
+	return "", false
+}
+
+// scraperOutage is set when requests can reach the pods directly, or last did, and nobody has looked since.
+func (r *revision) scraperOutage(now time.Time) string {
+	due := !r.gaps.scrapesDue.IsZero() || r.load.direct && r.target.Ready > 0
+	switch {
+	case !due || now.Sub(later(r.load.scraped, r.gaps.scrapesDue)) <= silence:
+		return ""
+	case r.load.blind:
+		return "the collector cannot scrape the pods"
+	}
+	return "the collector is silent"
+}

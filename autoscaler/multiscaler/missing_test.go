@@ -1,0 +1,95 @@
+package multiscaler
+
+import "testing"
+
+// busy returns a revision that has settled at 5 pods, behind one expected activator.
+func busy(t *testing.T) (*world, *activator) {
+	w := newWorld(t)
+	w.Expect([]string{"a"}, w.now)
+	a := w.activator("a", 50)
+	w.run(100, a.send)
+	w.expect(5, "")
+	return w, a
+}
+
+func TestWithReportsCutOffABusyRevisionKeepsItsPods(t *testing.T) {
+	w, a := busy(t)
+	w.run(4000, a.sendInVain)
+	w.expect(5, "activator a is silent")
+	if !w.status().Outage {
+		t.Error("the status shows no outage")
+	}
+
+	a.set(10)
+	w.run(50, a.send)
+	w.expect(5, "reports were missing")
+	w.run(20, a.send)
+	w.expect(1, "")
+}
+
+func TestTheCountStillGrowsWhileASourceIsSilent(t *testing.T) {
+	w, _ := busy(t)
+	w.run(70)
+	w.run(70, w.activator("b", 80).send)
+	w.expect(8, "activator a is silent")
+}
+
+func TestAnActivatorThatWasNeverHeardHoldsToo(t *testing.T) {
+	w, a := busy(t)
+	w.Expect([]string{"a", "b"}, w.now)
+	a.set(0)
+	w.run(200, a.send)
+	w.expect(5, "activator b is silent")
+}
+
+func TestASourceWhosePodIsGoneStopsCountingAfterOneWindow(t *testing.T) {
+	w, _ := busy(t)
+	w.run(20)
+	w.Expect(nil, w.now)
+	w.run(58)
+	w.expect(5, "activator a left without its last report")
+	w.run(10)
+	w.expect(0, "")
+}
+
+func TestASourceThatSaysGoodbyeHoldsNothing(t *testing.T) {
+	w, a := busy(t)
+	a.set(0)
+	last := a.meter.Regular(w.now)
+	last.Goodbye = true
+	w.Receive(last, w.now)
+	w.run(30)
+	w.expect(3, "")
+}
+
+func TestDroppedMessagesHoldForAMoment(t *testing.T) {
+	w, a := busy(t)
+	w.Lost(w.now)
+	w.run(2, a.send)
+	w.expect(5, "the autoscaler fell behind and dropped reports")
+	w.run(4, a.send)
+	w.expect(5, "")
+}
+
+func TestDirectTrafficNeedsTheCollector(t *testing.T) {
+	w := newWorld(t, func(target *Target) { target.Direct, target.Spec.BurstCapacity = true, 0 })
+	load := 50.0
+	scrape := w.scraper("c", &load)
+	w.run(100, scrape)
+	w.expect(5, "")
+
+	w.run(100)
+	w.expect(5, "the collector is silent")
+	load = -1
+	w.run(100, scrape)
+	w.expect(5, "the collector cannot scrape the pods")
+
+	// Connections that were made straight to the pods outlive the switch to the activator.
+	w.target.Direct = false
+	w.run(100)
+	w.expect(5, "the collector cannot scrape the pods")
+
+	load = 0
+	w.run(70, scrape)
+	w.expect(0, "")
+}
