@@ -59,10 +59,11 @@ func (d *Decider) evaluate(in Input) outcome {
 	decision := Decision{Panicking: next.panic.active(), Input: in}
 	counts := &decision.counts
 
-	counts[StageWindows] = wanted(in, decision.Panicking)
+	load := demand(in.Load, decision.Panicking)
+	counts[StageWindows] = wanted(in, load)
 	counts[StageTolerance] = counts[StageWindows]
-	if !decision.Panicking && !d.last.slowedToward(counts[StageWindows]) {
-		counts[StageTolerance] = tolerate(in, current, counts[StageWindows])
+	if !surging(in) && !d.last.slowedToward(counts[StageWindows]) {
+		counts[StageTolerance] = tolerate(in, load, current, counts[StageWindows])
 	}
 	counts[StageRatio] = limitRatio(in, current, counts[StageTolerance])
 	counts[StageActivation] = activate(in.Spec, counts[StageTolerance], counts[StageRatio])

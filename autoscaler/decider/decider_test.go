@@ -93,6 +93,9 @@ func TestSeveralBeats(t *testing.T) {
 		"a panic holds for one stable window": {
 			beats(spec(func(s *Spec) { s.StableWindow = 3 * Beat }), 1, append([]Load{{Panic: 40}}, idle[:6]...)...), []int32{4, 4, 4, 4, 2, 1, 0},
 		},
+		"once a surge has its pods, noise adds none": {
+			beats(spec(), 1, Load{Panic: 50}, Load{Panic: 50.4}, Load{Panic: 56}), []int32{5, 5, 6},
+		},
 		"a slowed move finishes inside the tolerance": {
 			beats(spec(func(s *Spec) { s.MaxUpRate = 1.25 }), 16, steady(210), steady(210), steady(220)), []int32{20, 21, 21},
 		},

@@ -56,7 +56,7 @@ func (d *Decision) demand() string {
 	spec, load, want := d.Input.Spec, d.Input.Load, d.counts[StageWindows]
 	switch {
 	case d.adopted:
-		return fmt.Sprintf("found at %d", want)
+		return "no load measured yet"
 	case want == 0:
 		return fmt.Sprintf("no load for %v", spec.StableWindow)
 	case want == 1 && load.Waiting > 0:

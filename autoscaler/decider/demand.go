@@ -2,13 +2,18 @@ package decider
 
 import "math"
 
-// wanted is the count that the windows call for. A request that is present always
-// calls for a pod, although it may be too young to show in an average.
-func wanted(in Input, panicking bool) int32 {
-	count := podsFor(in.Spec, in.Load.Stable)
+// demand is the load to scale for: the stable window's, or in a panic the higher of the two.
+func demand(load Load, panicking bool) float64 {
 	if panicking {
-		count = max(count, podsFor(in.Spec, in.Load.Panic))
+		return max(load.Stable, load.Panic)
 	}
+	return load.Stable
+}
+
+// wanted is the count that a load calls for. A request that is present always
+// calls for a pod, although it may be too young to show in an average.
+func wanted(in Input, load float64) int32 {
+	count := podsFor(in.Spec, load)
 	if in.Load.Running+in.Load.Waiting > 0 {
 		count = max(count, 1)
 	}

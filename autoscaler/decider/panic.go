@@ -20,11 +20,15 @@ func initialPanic(in Input) panicState {
 
 func (p *panicState) active() bool { return !p.last.IsZero() }
 
+// surging reports whether the panic window is over the threshold now.
+func surging(in Input) bool {
+	return float64(podsFor(in.Spec, in.Load.Panic))/float64(max(in.Ready, 1)) >= in.Spec.PanicThreshold
+}
+
 // next starts or prolongs a panic, or ends one that has been under the threshold for a stable window.
 func (p *panicState) next(in Input) panicState {
-	surge := float64(podsFor(in.Spec, in.Load.Panic)) / float64(max(in.Ready, 1))
 	switch {
-	case surge >= in.Spec.PanicThreshold:
+	case surging(in):
 		return panicState{last: in.Now, peak: p.peak}
 	case in.Now.Sub(p.last) > in.Spec.StableWindow:
 		return panicState{}

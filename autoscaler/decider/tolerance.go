@@ -5,11 +5,11 @@ const slack = 1e-9
 
 // tolerate keeps the current count while the load is close to what that count is meant for.
 // It never stands between zero and one, or between a waiting request and a new pod.
-func tolerate(in Input, current, want int32) int32 {
+func tolerate(in Input, load float64, current, want int32) int32 {
 	if current == 0 || want == 0 {
 		return want
 	}
-	ratio := in.Load.Stable / (in.Spec.Target * float64(current))
+	ratio := load / (in.Spec.Target * float64(current))
 	up, down := in.Spec.UpTolerance, in.Spec.DownTolerance
 	switch {
 	case want > current && in.Load.Waiting == 0 && up > 0 && ratio <= 1+up+slack:

@@ -99,7 +99,7 @@ var table = []key{
 		annotation: []string{"tolerance"}, configMap: "tolerance", swell: true, unset: "0.1; 0 for `classic`",
 		value: fraction(func(v *values, f float64) { v.upTolerance, v.downTolerance = &f, &f }),
 		meaning: "The count stays while the load is within this share of what the current pods are meant for. " +
-			"It never holds back a panic, a waiting request, or a move to or from zero.",
+			"It never holds back a load over the panic threshold, a waiting request, or a move to or from zero.",
 	},
 	{
 		annotation: []string{"scale-up-tolerance"}, configMap: "scale-up-tolerance", swell: true, unset: "`tolerance`",
