@@ -1,0 +1,89 @@
+package discovery
+
+import (
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"knative.dev/networking/pkg/apis/networking"
+	"knative.dev/serving/pkg/apis/config"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+
+	"github.com/swell/swell/activator"
+	"github.com/swell/swell/collector"
+)
+
+func describe(revision *servingv1.Revision) activator.Revision {
+	seconds := func(n *int64, unset int64) time.Duration { return time.Duration(ptr.Deref(n, unset)) * time.Second }
+	return activator.Revision{
+		Key:                  collector.Key{Namespace: revision.Namespace, Name: revision.Name},
+		Concurrency:          int(revision.Spec.GetContainerConcurrency()),
+		Timeout:              seconds(revision.Spec.TimeoutSeconds, config.DefaultRevisionTimeoutSeconds),
+		ResponseStartTimeout: seconds(revision.Spec.ResponseStartTimeoutSeconds, 0),
+		IdleTimeout:          seconds(revision.Spec.IdleTimeoutSeconds, 0),
+		FullDuplex:           strings.EqualFold(revision.Annotations[config.AllowHTTPFullDuplexFeatureKey], string(config.Enabled)),
+	}
+}
+
+// podsOf reads the Endpoints of a revision's private Service.
+func podsOf(revision *servingv1.Revision, endpoints *corev1.Endpoints) activator.Pods {
+	var pods activator.Pods
+	name, early := networking.ServicePortName(revision.GetProtocol()), queueProxyKnowsReadiness(revision)
+	for _, subset := range endpoints.Subsets {
+		i := slices.IndexFunc(subset.Ports, func(port corev1.EndpointPort) bool { return port.Name == name })
+		if i < 0 {
+			continue
+		}
+		for _, address := range subset.Addresses {
+			pods.Ready = append(pods.Ready, hostPort(address.IP, subset.Ports[i].Port))
+		}
+		for _, address := range subset.NotReadyAddresses {
+			if early {
+				pods.Starting = append(pods.Starting, hostPort(address.IP, subset.Ports[i].Port))
+			}
+		}
+	}
+	return pods
+}
+
+// queueProxyKnowsReadiness is false when a probe that only the kubelet runs has a say.
+func queueProxyKnowsReadiness(revision *servingv1.Revision) bool {
+	return len(revision.Spec.ReadinessGates) == 0 && !slices.ContainsFunc(revision.Spec.Containers, func(c corev1.Container) bool {
+		return c.StartupProbe != nil || c.ReadinessProbe != nil && c.ReadinessProbe.Exec != nil
+	})
+}
+
+func clusterAddress(revision *servingv1.Revision, service *corev1.Service) string {
+	if net.ParseIP(service.Spec.ClusterIP) == nil {
+		return ""
+	}
+	for _, port := range service.Spec.Ports {
+		if port.Name == networking.ServicePortName(revision.GetProtocol()) {
+			return hostPort(service.Spec.ClusterIP, port.Port)
+		}
+	}
+	return ""
+}
+
+// shareOf reads the Endpoints of a revision's public Service. An activator that is not
+// among them gets only stray requests, and may send those anywhere.
+func shareOf(self string, endpoints *corev1.Endpoints) activator.Share {
+	var ips []string
+	for _, subset := range endpoints.Subsets {
+		for _, address := range subset.Addresses {
+			ips = append(ips, address.IP)
+		}
+	}
+	slices.Sort(ips)
+	ips = slices.Compact(ips)
+	if index, found := slices.BinarySearch(ips, self); found {
+		return activator.Share{Index: index, Count: len(ips)}
+	}
+	return activator.Share{}
+}
+
+func hostPort(ip string, port int32) string { return net.JoinHostPort(ip, strconv.Itoa(int(port))) }
