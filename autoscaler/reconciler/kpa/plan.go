@@ -1,0 +1,114 @@
+package kpa
+
+import (
+	"context"
+	"time"
+
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+
+	"github.com/swell/swell/collector"
+)
+
+const (
+	// deadlineMargin gives the Revision's reconciler time to read why pods failed, before they go. Knative waits as long.
+	deadlineMargin = 30 * time.Second
+	// poll is the pause while the last pod waits for something that sends no event.
+	poll = 500 * time.Millisecond
+	// overdue is how long that may take before it is worth a warning.
+	overdue = 30 * time.Second
+	// lastLook is how fresh a scrape must be for the last pod to go.
+	lastLook = 2 * collector.Interval
+)
+
+// plan is what a reconcile makes of a decision. They differ only on the way to zero.
+type plan struct {
+	// want is the count that the status shows. replicas stays above it while the last pod waits for its end.
+	want, replicas int32
+	reason         string
+	timedOut       bool
+	// stuck says why the last pod has stayed for longer than it should.
+	stuck   string
+	recheck time.Duration
+}
+
+func (r *reconciler) plan(ctx context.Context, v *view) plan {
+	switch count := v.status.Count; {
+	case count > 0:
+		return plan{want: count, replicas: count, reason: v.status.Reason()}
+	case v.pa.Status.IsActive():
+		return deactivate(v)
+	case v.pa.Status.IsActivating() && needed(v) > 0:
+		return r.awaitActivation(v)
+	}
+	return r.endLastPod(ctx, v)
+}
+
+// awaitActivation lets pods that are starting finish, although no load wants them, up to the progress deadline.
+func (r *reconciler) awaitActivation(v *view) plan {
+	deadline, set := v.pa.ProgressDeadline()
+	if !set {
+		deadline = r.config.load().progressDeadline
+	}
+	if v.pa.Status.CanFailActivation(v.now, deadline+deadlineMargin) {
+		return plan{timedOut: true, reason: "the pods were not ready within the progress deadline of " + deadline.String()}
+	}
+	count := max(v.scale.replicas, 1)
+	if limit := v.settings.Spec.MaxScale; limit > 0 {
+		count = min(count, limit)
+	}
+	// The condition's time is in whole seconds, and unset in the first reconcile.
+	left := deadline + deadlineMargin + time.Second - min(v.now.Sub(activeChanged(v)), deadline+deadlineMargin)
+	return plan{want: count, replicas: count, reason: "the revision is starting", recheck: left}
+}
+
+// deactivate is the first step to zero: it brings the activator into the path and keeps one pod.
+func deactivate(v *view) plan {
+	next := plan{replicas: min(v.scale.replicas, 1), reason: v.status.Reason()}
+	left := v.settings.Spec.StableWindow - v.pa.Status.ActiveFor(v.now)
+	if left > 0 || v.status.Load.Missing != "" {
+		next.want, next.replicas, next.recheck = 1, 1, max(left, 0)
+	}
+	return next
+}
+
+// endLastPod is the second step: the pod goes once no request can be on its way to it.
+func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
+	next := plan{replicas: v.scale.replicas, reason: v.status.Reason()}
+	if next.replicas == 0 || v.status.Load.Missing != "" {
+		return next
+	}
+	retention := v.settings.Retention
+	if v.settings.Spec.Unreachable {
+		retention = 0
+	}
+	inactive := v.pa.Status.InactiveFor(v.now)
+	if left := max(retention-inactive, v.settings.GracePeriod-max(inactive, proxiedFor(v))); left > 0 {
+		next.recheck = left
+		return next
+	}
+
+	var obstacle string
+	switch {
+	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, v.memory):
+		obstacle = "no probe shows the activator in the request path"
+	case v.ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook:
+		obstacle = "the collector has not checked it for direct connections"
+	default:
+		next.replicas = 0
+		return next
+	}
+	next.recheck = poll
+	if inactive > max(retention, v.settings.GracePeriod)+overdue {
+		next.stuck = obstacle
+	}
+	return next
+}
+
+// proxiedFor is how long the revision's Service has led to activators.
+func proxiedFor(v *view) time.Duration {
+	populated := v.sks.Status.GetCondition(netv1alpha1.ActivatorEndpointsPopulated)
+	if !populated.IsTrue() {
+		return 0
+	}
+	return v.now.Sub(populated.LastTransitionTime.Inner.Time)
+}

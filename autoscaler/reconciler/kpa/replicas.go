@@ -1,0 +1,54 @@
+package kpa
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/resources"
+)
+
+// scale is spec.replicas of one generation of a scale target.
+type scale struct {
+	uid        types.UID
+	generation int64
+	replicas   int32
+}
+
+// replicas reads and writes spec.replicas of whatever a PodAutoscaler scales.
+type replicas struct {
+	client  dynamic.Interface
+	listers func(schema.GroupVersionResource) (cache.GenericLister, error)
+}
+
+// read prefers our own last write to a cache that has yet to show it.
+func (r replicas) read(pa *v1alpha1.PodAutoscaler, m *memory) (scale, error) {
+	target, err := resources.GetScaleResource(pa.Namespace, pa.Spec.ScaleTargetRef, r.listers)
+	if err != nil {
+		return scale{}, err
+	}
+	if w := m.written; w != nil && w.uid == target.UID && w.generation == target.Generation {
+		return *w, nil
+	}
+	return scale{target.UID, target.Generation, ptr.Deref(target.Spec.Replicas, 1)}, nil
+}
+
+// write patches the object itself: Knative's role has no right to its scale subresource.
+func (r replicas) write(ctx context.Context, v *view, count int32) error {
+	resource, name, err := resources.ScaleResourceArguments(v.pa.Spec.ScaleTargetRef)
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count)
+	if _, err := r.client.Resource(*resource).Namespace(v.pa.Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		return fmt.Errorf("scale %s to %d: %w", name, count, err)
+	}
+	v.memory.written = &scale{v.scale.uid, v.scale.generation, count}
+	return nil
+}

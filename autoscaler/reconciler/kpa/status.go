@@ -1,0 +1,64 @@
+package kpa
+
+import (
+	"time"
+
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+)
+
+// The reasons of the Active condition are Knative's, since tools match on them.
+const (
+	reasonNoTraffic = "NoTraffic"
+	reasonQueued    = "Queued"
+	reasonTimedOut  = "TimedOut"
+)
+
+// needed is the ready pods that make the revision active. It is 0 only for one that starts at zero.
+func needed(v *view) int32 {
+	spec := v.settings.Spec
+	count := spec.InitialScale
+	if v.pa.Status.IsScaleTargetInitialized() {
+		count = 1
+	}
+	if !spec.Unreachable {
+		count = max(count, spec.MinScale)
+	}
+	return count
+}
+
+func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
+	status := &v.pa.Status
+	status.DesiredScale, status.ActualScale = new(next.want), new(v.ready)
+	status.ServiceName, status.MetricsServiceName = sks.Status.ServiceName, sks.Status.PrivateServiceName
+	if sks.IsReady() {
+		status.MarkSKSReady()
+	} else {
+		status.MarkSKSNotReady(sks.Status.GetCondition(netv1alpha1.ServerlessServiceConditionReady).GetMessage())
+	}
+	if v.ready >= needed(v) && status.ServiceName != "" {
+		status.MarkScaleTargetInitialized()
+	}
+
+	active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
+	switch {
+	case next.timedOut || next.want == 0 && active.IsFalse() && active.Reason == reasonTimedOut:
+		status.MarkInactive(reasonTimedOut, "No pod became ready within the progress deadline.")
+	case next.want == 0:
+		// A new message would restart the condition's clock, so one that Knative wrote stays.
+		if active.IsFalse() && active.Reason == reasonNoTraffic {
+			status.MarkInactive(reasonNoTraffic, active.Message)
+		} else {
+			status.MarkInactive(reasonNoTraffic, "The revision has had no requests lately.")
+		}
+	case v.ready < max(needed(v), 1):
+		status.MarkActivating(reasonQueued, "Pods are starting. Requests wait until they are ready.")
+	default:
+		status.MarkActive()
+	}
+}
+
+// activeChanged is when the Active condition last changed.
+func activeChanged(v *view) time.Time {
+	return v.pa.Status.GetCondition(v1alpha1.PodAutoscalerConditionActive).LastTransitionTime.Inner.Time
+}

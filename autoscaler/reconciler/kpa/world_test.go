@@ -1,0 +1,250 @@
+package kpa
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
+	corelisters "k8s.io/client-go/listers/core/v1"
+	clienttesting "k8s.io/client-go/testing"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/record"
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	netfake "knative.dev/networking/pkg/client/clientset/versioned/fake"
+	netlisters "knative.dev/networking/pkg/client/listers/networking/v1alpha1"
+	"knative.dev/pkg/apis"
+	"knative.dev/pkg/controller"
+	"knative.dev/pkg/logging"
+	pkgreconciler "knative.dev/pkg/reconciler"
+	autoscalingapi "knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+	servingfake "knative.dev/serving/pkg/client/clientset/versioned/fake"
+	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
+	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/reconciler/autoscaling"
+	"knative.dev/serving/pkg/reconciler/autoscaling/resources"
+
+	"go.uber.org/zap"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/collector"
+)
+
+const (
+	proxy = netv1alpha1.SKSOperationModeProxy
+	serve = netv1alpha1.SKSOperationModeServe
+)
+
+// state is the cluster before a reconcile, and what the multiscaler has heard.
+type state struct {
+	// settings are annotations and configMap the keys of config-autoscaler, as KEY=VALUE words.
+	settings, configMap string
+	// active is the Active condition, and age the time since it changed.
+	active                corev1.ConditionStatus
+	age                   time.Duration
+	fresh, unreachable    bool
+	replicas, ready       int32
+	mode                  netv1alpha1.ServerlessServiceOperationMode
+	proxied               time.Duration
+	load                  float64
+	missing               string
+	probeFails, unscraped bool
+	follower              bool
+}
+
+// world runs Knative's generated reconciler around ours, with fake clients and a real decider.
+type world struct {
+	state
+	t       *testing.T
+	now     time.Time
+	pa      *v1alpha1.PodAutoscaler
+	own     *reconciler
+	outer   controller.Reconciler
+	writes  []string
+	events  *record.FakeRecorder
+	tracked *multiscaler.Target
+}
+
+func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time) multiscaler.Status {
+	w.tracked = &target
+	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing}, Ready: target.Ready, Now: now}
+	status := multiscaler.Status{Decision: decider.New(in, target.Count).Beat(in), Load: in.Load, Outage: strings.Contains(w.missing, "silent")}
+	if !w.unscraped {
+		status.Scraped = now
+	}
+	return status
+}
+
+func (w *world) Forget(collector.Key) { w.tracked = nil }
+
+func words(before, text string) map[string]string {
+	data := map[string]string{}
+	for word := range strings.FieldsSeq(text) {
+		name, value, _ := strings.Cut(word, "=")
+		data[before+name] = value
+	}
+	return data
+}
+
+func index[T runtime.Object](t *testing.T, objects ...T) cache.Indexer {
+	indexer := cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
+	for _, object := range objects {
+		if err := indexer.Add(object); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return indexer
+}
+
+func newWorld(t *testing.T, s state) *world {
+	w := &world{state: s, t: t, now: time.Now(), events: record.NewFakeRecorder(10)}
+	w.pa = w.podAutoscaler()
+	var services []*netv1alpha1.ServerlessService
+	if s.mode != "" {
+		services = append(services, w.serverlessService())
+	}
+	target := &v1alpha1.PodScalable{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "hello-deployment"}, Spec: v1alpha1.PodScalableSpec{Replicas: &s.replicas}}
+
+	knative, network, dynamic := servingfake.NewSimpleClientset(), netfake.NewSimpleClientset(), dynamicfake.NewSimpleDynamicClient(runtime.NewScheme())
+	for _, fake := range []*clienttesting.Fake{&knative.Fake, &network.Fake, &dynamic.Fake} {
+		fake.PrependReactor("*", "*", w.record)
+	}
+	w.own = &reconciler{
+		tracker: w, config: newConfig(),
+		base: &autoscaling.Base{NetworkingClient: network, SKSLister: netlisters.NewServerlessServiceLister(index(t, services...))},
+		pods: corelisters.NewPodLister(index(t, w.pods()...)),
+		replicas: replicas{dynamic, func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+			return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
+		}},
+		activatorInPath: func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool { return !s.probeFails },
+		now:             func() time.Time { return w.now },
+	}
+	w.own.config.setAutoscaler(w.context(), &corev1.ConfigMap{Data: words("", s.configMap)})
+	w.outer = podautoscaler.NewReconciler(w.context(), zap.NewNop().Sugar(), knative, palisters.NewPodAutoscalerLister(index(t, w.pa)), w.events, w.own, autoscalingapi.KPA)
+	if leader, ok := w.outer.(pkgreconciler.LeaderAware); ok && !s.follower {
+		_ = leader.Promote(pkgreconciler.UniversalBucket(), func(pkgreconciler.Bucket, types.NamespacedName) {})
+	}
+	return w
+}
+
+func (w *world) context() context.Context {
+	return controller.WithEventRecorder(logging.WithLogger(w.t.Context(), zap.NewNop().Sugar()), w.events)
+}
+
+func (w *world) podAutoscaler() *v1alpha1.PodAutoscaler {
+	pa := &v1alpha1.PodAutoscaler{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "default", Name: "hello", UID: "1", Labels: map[string]string{serving.RevisionLabelKey: "hello"},
+			Annotations: words(autoscalingapi.GroupName+"/", "class="+autoscalingapi.KPA+" target=10 target-utilization-percentage=100 "+w.settings),
+		},
+		Spec: v1alpha1.PodAutoscalerSpec{ScaleTargetRef: corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "hello-deployment"}},
+	}
+	if w.unreachable {
+		pa.Spec.Reachability = v1alpha1.ReachabilityUnreachable
+	}
+	status := &pa.Status
+	status.InitializeConditions()
+	status.DesiredScale, status.ActualScale = new(w.replicas), new(w.ready)
+	status.ServiceName, status.MetricsServiceName = "hello", "hello-private"
+	status.MarkSKSReady()
+	if !w.fresh {
+		status.MarkScaleTargetInitialized()
+	}
+	switch w.active {
+	case corev1.ConditionTrue:
+		status.MarkActive()
+	case corev1.ConditionFalse:
+		status.MarkInactive(reasonNoTraffic, "Another autoscaler's words.")
+		status.DesiredScale = new(int32(0))
+	case corev1.ConditionUnknown:
+		status.MarkActivating(reasonQueued, "Another autoscaler's words.")
+	default:
+		*status = v1alpha1.PodAutoscalerStatus{}
+	}
+	w.backdate(status.Conditions, w.age)
+	return pa
+}
+
+func (w *world) serverlessService() *netv1alpha1.ServerlessService {
+	sks := resources.MakeSKS(w.pa, w.mode, activatorsFor(w.settings))
+	sks.Status.ServiceName, sks.Status.PrivateServiceName = "hello", "hello-private"
+	sks.Status.MarkEndpointsReady()
+	if w.mode == proxy {
+		sks.Status.MarkActivatorEndpointsPopulated()
+	}
+	w.backdate(sks.Status.Conditions, w.proxied)
+	return sks
+}
+
+// activatorsFor is the count for a few pods: 3 with the default burst capacity, else the least.
+func activatorsFor(settings string) int32 {
+	if strings.Contains(settings, "target-burst-capacity") {
+		return 2
+	}
+	return 3
+}
+
+func (w *world) backdate(conditions []apis.Condition, age time.Duration) {
+	for i := range conditions {
+		conditions[i].LastTransitionTime.Inner.Time = w.now.Add(-age)
+	}
+}
+
+func (w *world) pods() []*corev1.Pod {
+	pods := make([]*corev1.Pod, w.ready)
+	for i := range pods {
+		pods[i] = &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint(i), Labels: w.pa.Labels},
+			Status:     corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		}
+	}
+	return pods
+}
+
+// record notes each call to the API server in a few words.
+func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error) {
+	if patch, ok := action.(clienttesting.PatchAction); ok {
+		w.writes = append(w.writes, string(patch.GetPatch()))
+		return true, nil, nil
+	}
+	write, ok := action.(clienttesting.UpdateAction)
+	if !ok {
+		w.t.Fatalf("unexpected call %v", action)
+	}
+	switch object := write.GetObject().(type) {
+	case *netv1alpha1.ServerlessService:
+		w.writes = append(w.writes, fmt.Sprintf("%s %s with %d", action.GetVerb(), object.Spec.Mode, object.Spec.NumActivators))
+	case *v1alpha1.PodAutoscaler:
+		status := &object.Status
+		active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
+		w.writes = append(w.writes, fmt.Sprintf("want %d, %s, initialized %t",
+			status.GetDesiredScale(), strings.TrimSpace("active "+string(active.Status)+" "+active.Reason), status.IsScaleTargetInitialized()))
+	}
+	return true, write.GetObject(), nil
+}
+
+// reconcile returns the writes, then the Events, then the wait until the next reconcile.
+func (w *world) reconcile() []string {
+	w.t.Helper()
+	w.writes = nil
+	err := w.outer.Reconcile(w.context(), "default/hello")
+	for len(w.events.Events) > 0 {
+		w.writes = append(w.writes, <-w.events.Events)
+	}
+	if again, after := controller.IsRequeueKey(err); again {
+		w.writes = append(w.writes, "again in "+after.Round(100*time.Millisecond).String())
+	} else if err != nil {
+		w.t.Fatal(err)
+	}
+	return w.writes
+}
