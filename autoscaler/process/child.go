@@ -1,0 +1,92 @@
+//go:build unix
+
+package process
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// stopGrace is how long a process has between SIGTERM and SIGKILL. Its requests have ended by then.
+const stopGrace = 5 * time.Second
+
+// guardScript leads a child's process group and kills all of it when its input closes.
+// The kernel closes that when we end, so nothing is left behind even if we are killed.
+const guardScript = `trap '' TERM INT HUP; read -r _; kill -s KILL 0`
+
+// child is one process and all that it starts.
+type child struct {
+	guard    *exec.Cmd
+	lifeline io.Closer
+	// err is set before exited is closed.
+	exited chan struct{}
+	err    error
+}
+
+func startChild(options *Options, port int) (*child, error) {
+	c := &child{guard: exec.Command("/bin/sh", "-c", guardScript), exited: make(chan struct{})}
+	c.guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	var err error
+	if c.lifeline, err = c.guard.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := c.guard.Start(); err != nil {
+		return nil, err
+	}
+
+	command := exec.Command(options.Command[0], options.Command[1:]...)
+	command.Env = append(os.Environ(), fmt.Sprintf("PORT=%d", port))
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: c.guard.Process.Pid}
+	if options.Stdout != nil {
+		command.Stdout = options.Stdout
+	}
+	if options.Stderr != nil {
+		command.Stderr = options.Stderr
+	}
+	if err := command.Start(); err != nil {
+		c.kill()
+		return nil, err
+	}
+	go func() {
+		c.err = cmp.Or(command.Wait(), errors.New("exit status 0"))
+		close(c.exited)
+	}()
+	return c, nil
+}
+
+// until polls done for as long as the process lives.
+func (c *child) until(done func() bool) {
+	for !done() {
+		select {
+		case <-c.exited:
+			return
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func (c *child) stop() {
+	c.signal(syscall.SIGTERM)
+	select {
+	case <-c.exited:
+	case <-time.After(stopGrace):
+	}
+	c.kill()
+}
+
+func (c *child) kill() {
+	c.signal(syscall.SIGKILL)
+	_ = c.lifeline.Close()
+	_ = c.guard.Wait() // It was killed.
+}
+
+// signal is safe until the guard is waited for: so long, its id names no other group.
+func (c *child) signal(signal syscall.Signal) {
+	_ = syscall.Kill(-c.guard.Process.Pid, signal) // The group may be empty.
+}

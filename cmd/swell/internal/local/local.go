@@ -1,0 +1,124 @@
+// Package local joins the activator, an embedded NATS server and the multiscaler over local processes.
+package local
+
+import (
+	"context"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	knative "knative.dev/serving/pkg/apis/config"
+
+	"github.com/swell/swell/activator"
+	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/autoscaler/process"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/collector/bus"
+	"github.com/swell/swell/config/settings"
+)
+
+const (
+	source = "activator"
+	// drainLimit is how long open requests may go on after the signal to stop.
+	drainLimit = 10 * time.Second
+)
+
+var key = collector.Key{Namespace: "local", Name: "service"}
+
+// Options configure Run.
+type Options struct {
+	Listener       net.Listener
+	Command        []string
+	Stdout, Stderr *os.File
+	Settings       settings.Revision
+	Concurrency    int
+	Logger         *zap.SugaredLogger
+	// Observe, if set, is called several times a second.
+	Observe func(process.State)
+}
+
+// Run serves until ctx ends, lets the open requests finish, and returns when no process is left.
+func Run(ctx context.Context, o Options) error {
+	defer o.Listener.Close()
+	meter := collector.NewMeter(source, time.Now())
+	front := &router{
+		Activator: activator.New(activator.Options{Meter: meter, Logger: o.Logger, Only: &key}),
+		revision:  activator.Revision{Key: key, Concurrency: o.Concurrency, Timeout: knative.DefaultRevisionTimeoutSeconds * time.Second},
+	}
+	front.Route(nil)
+	service, err := process.New(process.Options{
+		Key: key, Command: o.Command, Stdout: o.Stdout, Stderr: o.Stderr,
+		Spec: o.Settings.Spec, Retention: o.Settings.Retention,
+		Router: front, Logger: o.Logger, Observe: o.Observe,
+	})
+	if err != nil {
+		return err
+	}
+
+	server, err := bus.StartEmbedded()
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	link, err := subscribe(server, service.Scaler(), o.Logger)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+
+	o.Logger.Infof("Serving http://%s", o.Listener.Addr())
+	var behind sync.WaitGroup
+	defer behind.Wait()
+	drained, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	behind.Go(func() { meter.Run(drained, link.PublishLoad) })
+	behind.Go(func() { service.Run(drained) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(drainLimit, stop) })
+	context.AfterFunc(drained, front.close)
+	return front.Serve(ctx, 0, o.Listener)
+}
+
+func subscribe(server *bus.Embedded, scaler *multiscaler.Multiscaler, logger *zap.SugaredLogger) (*bus.Bus, error) {
+	link, err := server.Connect(bus.Options{
+		Name:   source,
+		Logger: logger.WithOptions(zap.IncreaseLevel(zap.WarnLevel)),
+		Lost:   func() { scaler.Lost(time.Now()) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	scaler.Expect([]string{source}, time.Now())
+	return link, link.SubscribeLoad(
+		func(batch collector.Batch) { scaler.Receive(batch, time.Now()) },
+		func(err error) { logger.Warnw("Dropped a malformed report", zap.Error(err)) })
+}
+
+// router is the activator as the processes see it.
+type router struct {
+	*activator.Activator
+	revision activator.Revision
+
+	mu     sync.Mutex
+	closed bool
+}
+
+func (r *router) Route(addresses []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed {
+		r.revision.Pods.Ready = addresses
+		r.Set(r.revision)
+	}
+}
+
+func (r *router) Running(address string) int { return r.Activator.Running(key, address) }
+
+// close fails the requests that still wait. Those that still run end with their processes.
+func (r *router) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	r.Remove(key)
+}

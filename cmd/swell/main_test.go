@@ -1,0 +1,219 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/swell/swell/test/wait"
+)
+
+// The test binary stands in for swell and for the server that it scales.
+func TestMain(m *testing.M) {
+	switch {
+	case len(os.Args) == 3 && os.Args[1] == "test-server":
+		testServer(os.Args[2])
+	case os.Getenv("SWELL_TEST_MAIN") != "":
+		main()
+	default:
+		os.Exit(m.Run())
+	}
+}
+
+// testServer answers with its process id. It holds a lock on a file in dir for as long as it lives.
+func testServer(dir string) {
+	file, err := os.Create(filepath.Join(dir, strconv.Itoa(os.Getpid())))
+	if err == nil {
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX)
+	}
+	if err != nil {
+		panic(err)
+	}
+	defer file.Close()
+	server := &http.Server{Addr: "127.0.0.1:" + os.Getenv("PORT"), ReadHeaderTimeout: time.Minute}
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/hold" {
+			_ = http.NewResponseController(w).Flush()
+			for _, err := os.Stat(dir + ".release"); err != nil && r.Context().Err() == nil; _, err = os.Stat(dir + ".release") {
+				time.Sleep(5 * time.Millisecond)
+			}
+		}
+		_, _ = fmt.Fprint(w, os.Getpid())
+	})
+	panic(server.ListenAndServe())
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func swell(t *testing.T, args ...string) *exec.Cmd {
+	command := exec.CommandContext(t.Context(), os.Args[0], args...)
+	command.Env = append(os.Environ(), "SWELL_TEST_MAIN=1")
+	return command
+}
+
+// running is a swell run over test servers, each started by a shell so that it is a grandchild.
+type running struct {
+	*exec.Cmd
+	t             *testing.T
+	dir, log, url string
+}
+
+func run(t *testing.T, flags ...string) *running {
+	r := &running{t: t, dir: t.TempDir(), log: filepath.Join(t.TempDir(), "log")}
+	args := append([]string{"run", "--listen", "0"}, flags...)
+	r.Cmd = swell(t, append(args, "--", "sh", "-c", `"$0" test-server "$1"; exit`, os.Args[0], r.dir)...)
+	log, err := os.Create(r.log)
+	check(t, err)
+	defer log.Close()
+	r.Stderr = log
+	check(t, r.Start())
+	t.Cleanup(func() { _ = r.Wait() })
+	r.url = r.awaitLog(`Serving (http://127\.0\.0\.1:\d+)`)[1]
+	return r
+}
+
+func (r *running) awaitLog(pattern string) (match []string) {
+	r.t.Helper()
+	wait.For(r.t, "the log matches "+pattern, func() bool {
+		log, err := os.ReadFile(r.log)
+		check(r.t, err)
+		match = regexp.MustCompile(pattern).FindStringSubmatch(string(log))
+		return match != nil
+	})
+	return match
+}
+
+func (r *running) awaitServers(count int) {
+	r.t.Helper()
+	wait.For(r.t, fmt.Sprint(count, " servers are alive"), func() bool {
+		names, err := filepath.Glob(filepath.Join(r.dir, "*"))
+		check(r.t, err)
+		alive := 0
+		for _, name := range names {
+			file, err := os.Open(name)
+			check(r.t, err)
+			if syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil {
+				alive++
+			}
+			check(r.t, file.Close())
+		}
+		return alive == count
+	})
+}
+
+// start returns once a server has the request, with a function that waits for its process id.
+func (r *running) start(path string) (finish func() int) {
+	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, r.url+path, nil)
+	check(r.t, err)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // finish closes it.
+	check(r.t, err)
+	return func() int {
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		check(r.t, err)
+		pid, err := strconv.Atoi(string(body))
+		check(r.t, err)
+		return pid
+	}
+}
+
+func (r *running) release() { check(r.t, os.WriteFile(r.dir+".release", nil, 0o600)) }
+
+func TestRunScalesFromZeroAndBack(t *testing.T) {
+	t.Parallel()
+	r := run(t, "--container-concurrency", "1", "--set", "initial-scale=0", "--set", "window=6s", "--set", "max-scale=3")
+	var requests sync.WaitGroup
+	for range 3 {
+		finish := r.start("/hold")
+		requests.Go(func() { finish() })
+	}
+	r.awaitServers(3)
+	r.release()
+	requests.Wait()
+	r.awaitLog(`Scaled from 0 to 1: a request waits(?s:.*)Scaled from 1 to 0: no load for 6s`)
+	r.awaitServers(0)
+}
+
+func TestRunRestartsAProcessThatDies(t *testing.T) {
+	t.Parallel()
+	r := run(t, "-f", "../../config/settings/testdata/service.yaml", "--set", "min-scale=1", "--set", "max-scale=1")
+	first := r.start("/")()
+	check(t, syscall.Kill(first, syscall.SIGKILL))
+	r.awaitLog("A process ended")
+	if second := r.start("/")(); second == first {
+		t.Errorf("process %d still answers", first)
+	}
+	r.awaitServers(1)
+}
+
+func TestRunFinishesItsRequestsAndLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	r := run(t, "--set", "min-scale=2")
+	r.awaitServers(2)
+	finish := r.start("/hold")
+	check(t, r.Process.Signal(syscall.SIGTERM))
+	wait.For(t, "it stops listening", func() bool {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(r.url, "http://"))
+		return err != nil || conn.Close() != nil
+	})
+	r.release()
+	finish()
+	check(t, r.Wait())
+	r.awaitServers(0)
+}
+
+func TestRunLeavesNoProcessEvenWhenKilled(t *testing.T) {
+	t.Parallel()
+	r := run(t, "--set", "min-scale=2")
+	r.awaitServers(2)
+	check(t, r.Process.Kill())
+	r.awaitServers(0)
+}
+
+func TestRunNamesWhatIsWrong(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]string{
+		"":                                   "no command to scale",
+		"--listen 0 -- no-such-program":      `"no-such-program": executable file not found`,
+		"--set window=60 -- true":            `--set: window is "60": want a duration`,
+		"--container-concurrency -1 -- true": "--container-concurrency is -1",
+		"-f no-such.yaml -- true":            "no-such.yaml",
+		"--listen 99999 -- true":             "--listen: ",
+	} {
+		output, err := swell(t, append([]string{"run"}, strings.Fields(args)...)...).CombinedOutput()
+		if err == nil || !strings.Contains(string(output), want) {
+			t.Errorf("%s: got %q, %v; want a failure with %q", args, output, err, want)
+		}
+	}
+	if address := runCommand().Flag("listen").DefValue; !strings.HasPrefix(address, "127.0.0.1:") {
+		t.Errorf("the default address is %s", address)
+	}
+}
+
+func TestTheDemoEndsByItselfBackAtZero(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes 50 s")
+	}
+	t.Parallel()
+	output, err := swell(t, "demo").CombinedOutput()
+	want := `(?s)pods  0/0 .*waiting +[1-9].*pods +[5-9]/.* at target .*pods  0/0 .*\nBack at zero.* 0 failed\n.*pod-seconds`
+	if err != nil || !regexp.MustCompile(want).Match(output) || strings.Contains(string(output), "\x1b") {
+		t.Errorf("got %v and this, which should be plain and match %s:\n%s", err, want, output)
+	}
+}
