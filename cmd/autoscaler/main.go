@@ -1,0 +1,69 @@
+// Command autoscaler takes the place of Knative's.
+package main
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	filteredfactory "knative.dev/pkg/client/injection/kube/informers/factory/filtered"
+	"knative.dev/serving/pkg/apis/serving"
+	"knative.dev/serving/pkg/autoscaler/metrics"
+
+	"github.com/swell/swell/autoscaler/reconciler/kpa"
+	"github.com/swell/swell/cmd/internal/boot"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/collector/intake"
+)
+
+const component = "autoscaler"
+
+func main() {
+	boot.Main(filteredfactory.WithSelectors(context.Background(), serving.RevisionUID), component, run)
+}
+
+func run(ctx context.Context, c *boot.Component) error {
+	impl, scaler, err := kpa.NewController(ctx, c.ConfigMaps)
+	if err != nil {
+		return err
+	}
+	malformed, err := countDropped(scaler, c.Logger)
+	if err != nil {
+		return err
+	}
+	ctx, held, err := joinElection(ctx, func(stat metrics.StatMessage) {
+		scaler.ReceiveSample(intake.Sample(stat), time.Now())
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.Watch(ctx); err != nil {
+		return err
+	}
+
+	bus, err := c.Bus(ctx, func() { scaler.Lost(time.Now()) })
+	if err != nil {
+		return err
+	}
+	defer bus.Close()
+	if err := bus.SubscribeLoad(func(batch collector.Batch) { scaler.Receive(batch, time.Now()) }, malformed); err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":8080")
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(c.Stopping, stop)
+	group, ctx := errgroup.WithContext(ctx)
+	go scaler.Run(ctx)
+	go held.announce(ctx, bus.PublishLead)
+	group.Go(func() error { return impl.Run(ctx) })
+	group.Go(func() error {
+		return intake.Server{Receive: held.forwarder.Process, Malformed: malformed, Refuse: held.wrongHost}.Serve(ctx, listener)
+	})
+	return group.Wait()
+}

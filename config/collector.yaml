@@ -1,0 +1,101 @@
+# The collector scrapes the pods that traffic reaches directly. It only reads.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: swell-collector
+  labels: {app.kubernetes.io/part-of: swell}
+rules:
+  - apiGroups: [""]
+    resources: [pods, endpoints]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.internal.knative.dev]
+    resources: [podautoscalers]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: swell-collector
+  labels: {app.kubernetes.io/part-of: swell}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: swell-collector}
+subjects:
+  - {kind: ServiceAccount, name: swell-collector, namespace: knative-serving}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [swell-nats]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: swell-collector}
+subjects:
+  - {kind: ServiceAccount, name: swell-collector, namespace: knative-serving}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: swell-collector}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+  template:
+    metadata:
+      labels: {app: swell-collector, app.kubernetes.io/part-of: swell}
+    spec:
+      serviceAccountName: swell-collector
+      containers:
+        - name: collector
+          image: ko://github.com/swell/swell/cmd/collector
+          env:
+            - name: POD_NAME
+              valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            - name: SYSTEM_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+          ports:
+            - {name: probes, containerPort: 8080}
+            - {name: metrics, containerPort: 9090}
+            - {name: profiling, containerPort: 8008}
+          readinessProbe:
+            httpGet: {port: probes, path: /readiness}
+            periodSeconds: 5
+          livenessProbe:
+            httpGet: {port: probes, path: /health}
+            initialDelaySeconds: 15
+            periodSeconds: 10
+            failureThreshold: 6
+          resources:
+            requests: {cpu: 50m, memory: 50Mi}
+            limits: {cpu: "1", memory: 1000Mi}
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}

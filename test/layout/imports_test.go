@@ -1,0 +1,74 @@
+// Package layout checks the rules of docs/architecture.md that the compiler cannot.
+package layout
+
+import (
+	"go/build"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	root   = "../.."
+	module = "github.com/swell/swell/"
+)
+
+var knative = []string{"knative.dev/", "k8s.io/", "go.uber.org/zap", "go.opentelemetry.io/otel"}
+
+// allowed holds what each package may import beside the standard library: our packages by name, others by prefix.
+var allowed = map[string][]string{
+	"activator":                 {"collector", "go.uber.org/zap", "knative.dev/networking/pkg/http", "knative.dev/pkg/network", "knative.dev/serving/pkg/activator", "knative.dev/serving/pkg/http", "k8s.io/apimachinery/pkg/util/wait"},
+	"activator/discovery":       append([]string{"activator", "collector"}, knative...),
+	"autoscaler/decider":        {},
+	"autoscaler/multiscaler":    {"autoscaler/decider", "collector"},
+	"autoscaler/process":        {"autoscaler/decider", "autoscaler/multiscaler", "collector", "go.uber.org/zap"},
+	"autoscaler/reconciler/kpa": append([]string{"autoscaler/decider", "autoscaler/multiscaler", "collector", "config/settings"}, knative...),
+	"collector":                 {"collector/internal/wire", "google.golang.org/protobuf/"},
+	"collector/bus":             {"collector", "github.com/nats-io/", "go.uber.org/zap"},
+	"collector/intake":          append([]string{"collector", "github.com/gorilla/websocket"}, knative...),
+	"collector/internal/wire":   {"google.golang.org/protobuf/"},
+	"collector/scraper":         append([]string{"collector"}, knative...),
+	"config/settings":           {"autoscaler/decider", "knative.dev/serving/", "k8s.io/apimachinery/", "go.yaml.in/yaml/"},
+}
+
+func TestPackagesImportOnlyWhatTheirPlaceAllows(t *testing.T) {
+	checked := 0
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() || path == root {
+			return err
+		}
+		name := filepath.ToSlash(strings.TrimPrefix(path, root+"/"))
+		if slices.Contains([]string{".git", "hack", "out", "test"}, name) {
+			return filepath.SkipDir
+		}
+		if pkg, _ := build.ImportDir(path, 0); len(pkg.GoFiles) > 0 {
+			checked++
+			checkImports(t, name, pkg.Imports)
+		}
+		return nil
+	})
+	if err != nil || checked < len(allowed) {
+		t.Errorf("checked %d packages of at least %d: %v", checked, len(allowed), err)
+	}
+}
+
+func checkImports(t *testing.T, name string, imports []string) {
+	rules, known := allowed[name]
+	isCommand := strings.HasPrefix(name, "cmd/")
+	if !known && !isCommand {
+		t.Errorf("%s has no rule", name)
+	}
+	for _, path := range imports {
+		own, ours := strings.CutPrefix(path, module)
+		host, _, _ := strings.Cut(path, "/")
+		switch {
+		case path == "knative.dev/serving/pkg/autoscaler/scaling":
+			t.Errorf("%s imports Knative's scaler, which is only there to compare against", name)
+		case isCommand, !strings.Contains(host, "."), ours && slices.Contains(rules, own):
+		case ours || !slices.ContainsFunc(rules, func(prefix string) bool { return strings.HasPrefix(path, prefix) }):
+			t.Errorf("%s may not import %s", name, path)
+		}
+	}
+}
