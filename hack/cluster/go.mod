@@ -10,7 +10,9 @@ tool (
 	knative.dev/serving/cmd/queue
 	knative.dev/serving/cmd/webhook
 	knative.dev/serving/test/test_images/autoscale
+	knative.dev/serving/test/test_images/grpc-ping
 	knative.dev/serving/test/test_images/timeout
+	knative.dev/serving/test/test_images/wsserver
 )
 
 require github.com/google/go-containerregistry v0.20.3

@@ -1,0 +1,43 @@
+# ko's own flags, so that make, ko and the test cluster share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+TOOLS := go -C hack/tools
+LINTER := $(CURDIR)/out/golangci-lint
+
+.PHONY: help build test race lint generate e2e e2e-short replay
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the command line as out/swell
+	go build -o out/swell ./cmd/swell
+
+test: ## Run the tests that need only Go
+	go test ./...
+
+race: ## Run the tests of the concurrent packages with the race detector; needs a C compiler
+	CGO_ENABLED=1 go test -race ./activator ./collector ./collector/bus ./autoscaler/multiscaler ./autoscaler/process
+
+lint: ## Run go vet and golangci-lint on all code
+	go vet -tags e2e ./...
+	$(TOOLS) vet ./...
+	go -C hack/cluster vet ./...
+	$(TOOLS) build -o $(LINTER) github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+	$(LINTER) run
+	cd hack/tools && $(LINTER) run
+	cd hack/cluster && $(LINTER) run
+
+generate: ## Write the wire format, the settings reference and the licence inventory
+	$(TOOLS) run ./protogen $(CURDIR)/collector/internal/wire/wire.proto
+	go run ./hack/reference >docs/settings.md
+	$(TOOLS) run ./inventory $(CURDIR) >third_party/README.md
+
+e2e: ## Test on a real cluster: a private one, or the one in KUBECONFIG and KO_DOCKER_REPO if both are given
+	hack/e2e.sh full
+
+e2e-short: ## The same without Knative's own tests, the outage and the way back
+	hack/e2e.sh short
+
+replay: ## Send ten minutes of TRACE at stock Knative and then at Swell
+	TRACE='$(abspath $(TRACE))' hack/e2e.sh replay

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# e2e.sh short|full|replay installs Swell over stock Knative on a real cluster and tests it. See docs/testing.md.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+. "$here/cluster/lib.sh"
+cd "$REPO"
+mode=${1:-}
+case $mode in short | full | replay) ;; *) fail "usage: e2e.sh short|full|replay" ;; esac
+[[ $mode != replay || -r ${TRACE:-} ]] || fail "TRACE must name a copy of AzureLLMInferenceTrace_code.csv. See docs/testing.md."
+
+# With both variables the cluster is the caller's choice. With anything less we make one, and come back here inside it.
+if [[ -z ${KUBECONFIG:-} || -z ${KO_DOCKER_REPO:-} ]]; then
+  require_suitable_host
+  [ ! -e "$STATE/cgroups" ] || fail "A test cluster is up, or was not cleaned up. Run hack/cluster/down.sh first."
+  hack/cluster/install.sh
+  trap hack/cluster/down.sh EXIT
+  hack/cluster/up.sh
+  hack/cluster/enter.sh env OWN_CLUSTER=1 "$here/e2e.sh" "$mode"
+  exit
+fi
+
+for program in kubectl ko; do command -v $program >/dev/null || fail "make e2e needs $program on PATH."; done
+echo "Testing on the context $(kubectl config current-context) of $KUBECONFIG."
+kubectl -n knative-serving get deployment controller >/dev/null ||
+  fail "That cluster needs Knative Serving v0.48 and an ingress first."
+
+APP_IMAGE=$(ko build ./test/app)
+export APP_IMAGE
+go_test() { go test -tags e2e -count 1 -v -timeout 40m -parallel 8 ./test/e2e "$@"; }
+
+install_swell() {
+  ko apply -f config/
+  for deployment in swell-nats swell-collector autoscaler activator; do
+    kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
+  done
+}
+
+# These are the README's steps.
+restore_knative() {
+  kubectl apply -f "$STATE/serving-core.yaml" --selector 'app.kubernetes.io/component in (activator,autoscaler)'
+  for deployment in autoscaler activator; do
+    kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
+  done
+  kubectl -n knative-serving delete --selector app.kubernetes.io/part-of=swell \
+    deployment,service,configmap,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding
+}
+
+case $mode in
+short)
+  install_swell
+  go_test -short -skip Replay
+  ;;
+full)
+  install_swell
+  go_test -skip Replay
+  if [ -n "${OWN_CLUSTER:-}" ]; then
+    hack/cluster/knative-tests.sh TestAutoscaleUpDownUp TestFastScaleToZero TestTargetBurstCapacity TestActivatorOverload \
+      TestWebSocketViaActivator TestGRPCStreamingPingViaActivator
+    echo "Back to stock Knative:"
+    restore_knative
+    go_test -run 'TestAServiceWakesGrowsAndSleeps/activator_in'
+  fi
+  ;;
+replay)
+  echo "With what is installed now, which on a new cluster is stock Knative:"
+  go_test -run Replay
+  install_swell
+  echo "With Swell:"
+  go_test -run Replay
+  ;;
+esac

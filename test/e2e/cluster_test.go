@@ -1,0 +1,177 @@
+//go:build e2e
+
+// Package e2e tests an installed Swell through a cluster's ingress. hack/e2e.sh runs it.
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	servingclient "knative.dev/serving/pkg/client/clientset/versioned"
+)
+
+const (
+	system = "knative-serving"
+	prefix = "autoscaling.knative.dev/"
+	// patience is generous: the cluster, the pods and the load may share two cores.
+	patience = 3 * time.Minute
+)
+
+var (
+	kube      kubernetes.Interface
+	serving   servingclient.Interface
+	namespace string
+)
+
+func TestMain(m *testing.M) {
+	code, err := run(m)
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
+}
+
+func run(m *testing.M) (int, error) {
+	for _, name := range []string{"KUBECONFIG", "APP_IMAGE"} {
+		if os.Getenv(name) == "" {
+			return 0, fmt.Errorf("%s is not set; run these tests with make e2e", name)
+		}
+	}
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	if err != nil {
+		return 0, err
+	}
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	kube, serving = kubernetes.NewForConfigOrDie(config), servingclient.NewForConfigOrDie(config)
+
+	ctx := context.Background()
+	made, err := kube.CoreV1().Namespaces().Create(ctx,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "swell-e2e-"}}, metav1.CreateOptions{})
+	if err != nil {
+		return 0, err
+	}
+	namespace = made.Name
+	code := m.Run()
+	return code, kube.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{})
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventually waits for condition, which also describes what it saw.
+func eventually(t *testing.T, what string, condition func() (bool, string)) {
+	t.Helper()
+	start := time.Now()
+	for {
+		done, saw := condition()
+		if done {
+			t.Logf("%s after %.1fs", what, time.Since(start).Seconds())
+			return
+		}
+		if time.Since(start) > patience {
+			t.Fatalf("waited %v for: %s; saw: %s", patience, what, saw)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// consistently fails if condition stops holding within the given time.
+func consistently(t *testing.T, what string, period time.Duration, condition func() (bool, string)) {
+	t.Helper()
+	for start := time.Now(); time.Since(start) < period; time.Sleep(100 * time.Millisecond) {
+		if holds, saw := condition(); !holds {
+			t.Fatalf("%s held for only %.1fs of %v; saw: %s", what, time.Since(start).Seconds(), period, saw)
+		}
+	}
+}
+
+// event is the condition that an object has an Event of the given type whose message has all the words.
+func event(t *testing.T, namespace, name, eventType string, words ...string) func() (bool, string) {
+	return func() (bool, string) {
+		events, err := kube.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{
+			FieldSelector: fields.Set{"involvedObject.name": name, "type": eventType}.String(),
+		})
+		check(t, err)
+		var messages []string
+	next:
+		for _, e := range events.Items {
+			messages = append(messages, e.Message)
+			for _, word := range words {
+				if !strings.Contains(e.Message, word) {
+					continue next
+				}
+			}
+			return true, e.Message
+		}
+		return false, strings.Join(messages, "; ")
+	}
+}
+
+// mergePatch sets key in the map at path, or removes it if value is nil.
+func mergePatch(t *testing.T, key string, value *string, path ...string) []byte {
+	patch, err := json.Marshal(map[string]*string{key: value})
+	check(t, err)
+	for i := len(path) - 1; i >= 0; i-- {
+		patch = fmt.Appendf(nil, "{%q: %s}", path[i], patch)
+	}
+	return patch
+}
+
+// configure sets a key of one of Knative's ConfigMaps for the rest of the test.
+func configure(t *testing.T, name, key, value string) {
+	t.Helper()
+	configMaps := kube.CoreV1().ConfigMaps(system)
+	before, err := configMaps.Get(t.Context(), name, metav1.GetOptions{})
+	check(t, err)
+	set := func(value *string) {
+		_, err := configMaps.Patch(context.WithoutCancel(t.Context()), name, types.MergePatchType, mergePatch(t, key, value, "data"), metav1.PatchOptions{})
+		check(t, err)
+	}
+	set(&value)
+	t.Cleanup(func() {
+		if old, had := before.Data[key]; had {
+			set(&old)
+		} else {
+			set(nil)
+		}
+	})
+}
+
+// stopComponent takes one of Swell's Deployments to zero until start is called, or the test ends.
+func stopComponent(t *testing.T, name string) (start func()) {
+	t.Helper()
+	deployments := kube.AppsV1().Deployments(system)
+	before, err := deployments.Get(t.Context(), name, metav1.GetOptions{})
+	check(t, err)
+	scale := func(replicas int32) {
+		ctx := context.WithoutCancel(t.Context())
+		_, err := deployments.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas), metav1.PatchOptions{})
+		check(t, err)
+		eventually(t, fmt.Sprintf("%s has %d pods", name, replicas), func() (bool, string) {
+			d, err := deployments.Get(ctx, name, metav1.GetOptions{})
+			check(t, err)
+			return d.Status.ReadyReplicas == replicas && d.Status.Replicas == replicas, d.Status.String()
+		})
+	}
+	start = func() { scale(*before.Spec.Replicas) }
+	t.Cleanup(start)
+	scale(0)
+	return start
+}

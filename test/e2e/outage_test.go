@@ -1,0 +1,53 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// It stops NATS, so it runs alone.
+func TestWithoutNATSABusyServiceKeepsItsPodsAndAColdOneWakes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only in the full run")
+	}
+	short := []string{"target=10", "target-utilization-percentage=100", "window=6s"}
+	cold := deploy(t, "cold", 0, short...)
+	// Its traffic goes straight to the pods, so NATS is the only way that its load is reported.
+	busy := deploy(t, "busy", 0, append(short, "target-burst-capacity=0")...)
+	traffic := busy.load(25)
+	eventually(t, "the cold service is at zero", cold.hasPods(0))
+	eventually(t, "the busy one has 3 pods", busy.hasPods(3))
+	eventually(t, "its traffic is direct", traffic.answers("Via-Activator", "false"))
+
+	startNATS := stopComponent(t, "swell-nats")
+	consistently(t, "3 pods", 30*time.Second, busy.hasPods(3))
+	eventually(t, "a Warning says who is silent", event(t, namespace, busy.revision, corev1.EventTypeWarning, "is silent"))
+	_, err := cold.get(t.Context(), 0)
+	check(t, err)
+
+	startNATS()
+	consistently(t, "3 pods", 15*time.Second, busy.hasPods(3))
+	traffic.stop()
+	eventually(t, "the busy service is at zero", busy.hasPods(0))
+	eventually(t, "the cold service is at zero again", cold.hasPods(0))
+}
+
+func TestNATSAsksForCredentials(t *testing.T) {
+	t.Parallel()
+	pods, err := kube.CoreV1().Pods(system).List(t.Context(), metav1.ListOptions{LabelSelector: "app=swell-nats"})
+	check(t, err)
+	if len(pods.Items) == 0 {
+		t.Fatal("there is no NATS pod")
+	}
+	state, err := kube.CoreV1().Pods(system).ProxyGet("http", pods.Items[0].Name, "8222", "/varz", nil).DoRaw(t.Context())
+	check(t, err)
+	if !strings.Contains(strings.Join(strings.Fields(string(state)), ""), `"auth_required":true`) {
+		t.Errorf("NATS takes anonymous clients: %s", state)
+	}
+}

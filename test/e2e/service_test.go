@@ -1,0 +1,169 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+)
+
+// client reaches every host at INGRESS, if that is set, and else by its name.
+var client = &http.Client{Timeout: patience, Transport: &http.Transport{
+	MaxIdleConnsPerHost: 1000,
+	DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		if ingress := os.Getenv("INGRESS"); ingress != "" {
+			address = ingress
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	},
+}}
+
+// service is a Knative Service that runs test/app.
+type service struct {
+	t                   *testing.T
+	name, url, revision string
+}
+
+// deploy returns once the service is ready. Settings are annotations, as KEY=VALUE.
+func deploy(t *testing.T, name string, slots int64, settings ...string) *service {
+	t.Helper()
+	object := &servingv1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	template := &object.Spec.Template
+	template.Annotations = map[string]string{}
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		template.Annotations[prefix+key] = value
+	}
+	template.Spec.ContainerConcurrency = &slots
+	template.Spec.Containers = []corev1.Container{{Image: os.Getenv("APP_IMAGE")}}
+	services := serving.ServingV1().Services(namespace)
+	_, err := services.Create(t.Context(), object, metav1.CreateOptions{})
+	check(t, err)
+	t.Cleanup(func() { check(t, services.Delete(context.WithoutCancel(t.Context()), name, metav1.DeleteOptions{})) })
+
+	s := &service{t: t, name: name}
+	s.awaitReady()
+	return s
+}
+
+func (s *service) awaitReady() {
+	s.t.Helper()
+	eventually(s.t, s.name+" is ready", func() (bool, string) {
+		object, err := serving.ServingV1().Services(namespace).Get(s.t.Context(), s.name, metav1.GetOptions{})
+		check(s.t, err)
+		if !object.IsReady() {
+			return false, fmt.Sprint(object.Status.Conditions)
+		}
+		s.url, s.revision = object.Status.URL.String(), object.Status.LatestReadyRevisionName
+		return true, ""
+	})
+}
+
+// rollOut makes a new revision, and returns once it has the route.
+func (s *service) rollOut() {
+	patch := mergePatch(s.t, "roll-out", &s.revision, "spec", "template", "metadata", "annotations")
+	_, err := serving.ServingV1().Services(namespace).Patch(s.t.Context(), s.name, types.MergePatchType, patch, metav1.PatchOptions{})
+	check(s.t, err)
+	s.awaitReady()
+}
+
+// annotate changes a setting of the live revision.
+func (s *service) annotate(key, value string) {
+	patch := mergePatch(s.t, prefix+key, &value, "metadata", "annotations")
+	_, err := serving.ServingV1().Revisions(namespace).Patch(s.t.Context(), s.revision, types.MergePatchType, patch, metav1.PatchOptions{})
+	check(s.t, err)
+}
+
+// pods returns how many pods the revision's Deployment asks for, and how many are ready.
+func (s *service) pods() (asked, ready int32) {
+	d, err := kube.AppsV1().Deployments(namespace).Get(s.t.Context(), s.revision+"-deployment", metav1.GetOptions{})
+	check(s.t, err)
+	return *d.Spec.Replicas, d.Status.ReadyReplicas
+}
+
+func (s *service) hasPods(n int32) func() (bool, string) {
+	return func() (bool, string) {
+		asked, ready := s.pods()
+		return asked == n && ready == n, fmt.Sprintf("%d asked for, %d ready", asked, ready)
+	}
+}
+
+// get sends one request that keeps the app busy for the given time.
+func (s *service) get(ctx context.Context, work time.Duration) (http.Header, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/?ms=%d", s.url, work.Milliseconds()), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && (response.StatusCode != http.StatusOK || string(body) != "ok\n") {
+		err = fmt.Errorf("%s: %q", response.Status, body)
+	}
+	return response.Header, err
+}
+
+// traffic is a fixed number of clients that each wait for their answer. Any failed request fails the test.
+type traffic struct {
+	stop func()
+	last atomic.Pointer[http.Header]
+}
+
+func (s *service) load(clients int) *traffic {
+	// The test's own limits end it far sooner. This one bounds the load if they do not.
+	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
+	var (
+		tr           traffic
+		running      sync.WaitGroup
+		sent, failed atomic.Int64
+	)
+	tr.last.Store(&http.Header{})
+	for i := range clients {
+		running.Go(func() {
+			// Lengths differ, so that the clients do not keep step.
+			for work := time.Second + time.Duration(i)*7*time.Millisecond; ctx.Err() == nil; sent.Add(1) {
+				header, err := s.get(context.WithoutCancel(ctx), work)
+				if err == nil {
+					tr.last.Store(&header)
+					continue
+				}
+				if failed.Add(1) <= 5 {
+					s.t.Errorf("a request failed: %v", err)
+				}
+				time.Sleep(work)
+			}
+		})
+	}
+	tr.stop = sync.OnceFunc(func() {
+		cancel()
+		running.Wait()
+		s.t.Logf("%d requests, %d failed", sent.Load(), failed.Load())
+	})
+	s.t.Cleanup(tr.stop)
+	return &tr
+}
+
+// answers is the condition that the latest answer had the given header.
+func (tr *traffic) answers(name, value string) func() (bool, string) {
+	return func() (bool, string) {
+		got := tr.last.Load().Get(name)
+		return got == value, name + ": " + got
+	}
+}
