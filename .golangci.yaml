@@ -40,7 +40,7 @@ linters:
     rules:
       # The stock activator's role reads Endpoints, and Knative publishes a revision through them.
       - linters: [staticcheck]
-        text: 'SA1019: .*corev1\.Endpoint'
+        text: 'SA1019: k8s.io/api/core/v1\.Endpoint'
 issues:
   max-same-issues: 0
   max-issues-per-linter: 0

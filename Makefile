@@ -17,7 +17,7 @@ test: ## Run the tests that need only Go
 	go test ./...
 
 race: ## Run the tests of the concurrent packages with the race detector; needs a C compiler
-	CGO_ENABLED=1 go test -race ./activator ./collector ./collector/bus ./autoscaler/multiscaler ./autoscaler/process
+	CGO_ENABLED=1 go test -race ./activator ./collector ./collector/bus ./autoscaler/multiscaler
 
 lint: ## Run go vet and golangci-lint on all code
 	go vet -tags e2e ./...

@@ -35,8 +35,8 @@ func (r *recommendations) record(in Input, count int32) {
 	if in.Spec.Unreachable {
 		return
 	}
-	higher := slices.DeleteFunc(*r, func(old recommendation) bool { return old.count <= count || old.expired(in) })
-	*r = append(higher, recommendation{in.Now, count})
+	*r = slices.DeleteFunc(*r, func(old recommendation) bool { return old.count <= count || old.expired(in) })
+	*r = append(*r, recommendation{in.Now, count})
 }
 
 func (r *recommendations) within(in Input) recommendations {

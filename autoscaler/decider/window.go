@@ -27,8 +27,7 @@ func (w *window) resize(length time.Duration) {
 	if w.origin.IsZero() {
 		return
 	}
-	kept := time.Duration(min(len(w.buckets), len(old.buckets)))
-	w.first = max(w.first, secondBefore(w.last)-(kept-1)*time.Second)
+	w.first = max(w.first, secondBefore(w.last)-min(length, old.length))
 	for second := floor(w.first); second < w.last; second += time.Second {
 		*w.bucket(second) = *old.bucket(second)
 	}

@@ -27,7 +27,7 @@ func (w *Windows) Add(spec Spec, span Span) {
 
 // Averages returns both averages at now. The estimates stand in for load
 // that has not been reported yet; they end by now, and are not recorded.
-func (w *Windows) Averages(spec Spec, now time.Time, estimates []Span) (stable, panic float64) {
+func (w *Windows) Averages(spec Spec, now time.Time, estimates []Span) (stable, panicLoad float64) {
 	w.resize(spec)
 	return w.stable.average(spec, now, estimates), w.panic.average(spec, now, estimates)
 }

@@ -33,8 +33,8 @@ func TestAverages(t *testing.T) {
 		for _, s := range c.spans {
 			w.Add(spec(), s)
 		}
-		if stable, panic := w.Averages(spec(), at(c.now), c.estimates); stable != c.stable || panic != c.panic {
-			t.Errorf("%s: got %v and %v, want %v and %v", name, stable, panic, c.stable, c.panic)
+		if stable, short := w.Averages(spec(), at(c.now), c.estimates); stable != c.stable || short != c.panic {
+			t.Errorf("%s: got %v and %v, want %v and %v", name, stable, short, c.stable, c.panic)
 		}
 	}
 }
@@ -50,8 +50,8 @@ func TestSteadyLoadAveragesExactlyAtAnyInstant(t *testing.T) {
 			w.Add(s, span(reported, next, 50))
 			reported = next
 			now := reported + random.Float64()
-			if stable, panic := w.Averages(s, at(now), []Span{span(reported, now, 50)}); stable != 50 || panic != 50 {
-				t.Fatalf("weighted %t, at %.3fs: got %v and %v, want 50", weighted, now, stable, panic)
+			if stable, short := w.Averages(s, at(now), []Span{span(reported, now, 50)}); stable != 50 || short != 50 {
+				t.Fatalf("weighted %t, at %.3fs: got %v and %v, want 50", weighted, now, stable, short)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ package bus
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -40,6 +41,8 @@ type Options struct {
 type Bus struct {
 	conn   *nats.Conn
 	logger *zap.SugaredLogger
+	// connected mirrors conn.IsConnected, which blocks for as long as a reconnect is dialling.
+	connected atomic.Bool
 }
 
 // Connect returns a bus even if no server answers yet. It fails only on bad options.
@@ -48,8 +51,13 @@ func Connect(o Options) (*Bus, error) {
 }
 
 func connect(o Options, transport nats.Option) (*Bus, error) {
-	connected := func(*nats.Conn) { o.Logger.Info("Connected to NATS") }
-	conn, err := nats.Connect(o.URL, transport,
+	b := &Bus{logger: o.Logger}
+	connected := func(*nats.Conn) {
+		b.connected.Store(true)
+		o.Logger.Info("Connected to NATS")
+	}
+	var err error
+	b.conn, err = nats.Connect(o.URL, transport,
 		nats.Name(o.Name),
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
@@ -64,6 +72,7 @@ func connect(o Options, transport nats.Option) (*Bus, error) {
 		nats.ConnectHandler(connected),
 		nats.ReconnectHandler(connected),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			b.connected.Store(false)
 			o.Logger.Warnw("Lost the connection to NATS", zap.Error(err))
 		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
@@ -76,20 +85,23 @@ func connect(o Options, transport nats.Option) (*Bus, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}
-	if !conn.IsConnected() {
-		o.Logger.Warn("NATS does not answer yet; trying on")
+	if b.conn.IsConnected() {
+		b.connected.Store(true) // The handler runs a moment later.
+	} else {
+		o.Logger.Warn("NATS does not answer yet; will keep trying")
 	}
-	return &Bus{conn: conn, logger: o.Logger}, nil
+	return b, nil
 }
 
 // Connected reports whether messages can be sent now.
-func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+func (b *Bus) Connected() bool { return b.connected.Load() }
 
 // Close sends what is pending, such as a goodbye, and disconnects.
 func (b *Bus) Close() {
 	if b.Connected() {
 		b.note(b.conn.FlushTimeout(ioTimeout))
 	}
+	b.connected.Store(false)
 	b.conn.Close()
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -128,8 +129,8 @@ func event(t *testing.T, namespace, name, eventType string, words ...string) fun
 func mergePatch(t *testing.T, key string, value *string, path ...string) []byte {
 	patch, err := json.Marshal(map[string]*string{key: value})
 	check(t, err)
-	for i := len(path) - 1; i >= 0; i-- {
-		patch = fmt.Appendf(nil, "{%q: %s}", path[i], patch)
+	for _, field := range slices.Backward(path) {
+		patch = fmt.Appendf(nil, "{%q: %s}", field, patch)
 	}
 	return patch
 }

@@ -28,14 +28,31 @@ func TestWithoutNATSABusyServiceKeepsItsPodsAndAColdOneWakes(t *testing.T) {
 	startNATS := stopComponent(t, "swell-nats")
 	consistently(t, "3 pods", 30*time.Second, busy.hasPods(3))
 	eventually(t, "a Warning says who is silent", event(t, namespace, busy.revision, corev1.EventTypeWarning, "is silent"))
-	_, err := cold.get(t.Context(), 0)
-	check(t, err)
+	cold.wake()
 
 	startNATS()
 	consistently(t, "3 pods", 15*time.Second, busy.hasPods(3))
 	traffic.stop()
 	eventually(t, "the busy service is at zero", busy.hasPods(0))
 	eventually(t, "the cold service is at zero again", cold.hasPods(0))
+}
+
+// It restarts the autoscaler, so it runs alone.
+func TestARestartedAutoscalerKeepsTheCountAndWakesARevisionItHasNeverHeardOf(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only in the full run")
+	}
+	cold := deploy(t, "unheard", 0, "window=6s")
+	busy := deploy(t, "restart", 0, tenEach...)
+	busy.load(25)
+	eventually(t, "the cold service is at zero", cold.hasPods(0))
+	eventually(t, "the busy one has 3 pods", busy.hasPods(3))
+
+	stopComponent(t, "autoscaler")()
+	busy.annotate("policy", "none")
+	eventually(t, "the new autoscaler leads", event(t, namespace, busy.revision, corev1.EventTypeWarning, "policy"))
+	consistently(t, "3 pods", 25*time.Second, busy.hasPods(3))
+	cold.wake()
 }
 
 func TestNATSAsksForCredentials(t *testing.T) {

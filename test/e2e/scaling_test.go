@@ -23,10 +23,7 @@ func TestAServiceWakesGrowsAndSleeps(t *testing.T) {
 			s := deploy(t, fmt.Sprintf("wave%d", burstCapacity+1), 0, append(tenEach, fmt.Sprint("target-burst-capacity=", burstCapacity))...)
 			eventually(t, "it is at zero", s.hasPods(0))
 
-			start := time.Now()
-			_, err := s.get(t.Context(), 0)
-			check(t, err)
-			t.Logf("one request woke it and was answered in %.1fs", time.Since(start).Seconds())
+			s.wake()
 
 			traffic := s.load(50)
 			eventually(t, "traffic takes its path", traffic.answers("Via-Activator", strconv.FormatBool(burstCapacity < 0)))

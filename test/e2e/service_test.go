@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -118,6 +119,28 @@ func (s *service) get(ctx context.Context, work time.Duration) (http.Header, err
 		err = fmt.Errorf("%s: %q", response.Status, body)
 	}
 	return response.Header, err
+}
+
+// wake sends one request to a service at zero, and logs how soon its Deployment asked for a pod.
+func (s *service) wake() {
+	s.t.Helper()
+	watcher, err := kube.AppsV1().Deployments(namespace).Watch(s.t.Context(),
+		metav1.ListOptions{FieldSelector: "metadata.name=" + s.revision + "-deployment"})
+	check(s.t, err)
+	defer watcher.Stop()
+	start, asked := time.Now(), make(chan time.Duration, 1)
+	go func() {
+		defer close(asked)
+		for event := range watcher.ResultChan() {
+			if d, ok := event.Object.(*appsv1.Deployment); ok && *d.Spec.Replicas > 0 {
+				asked <- time.Since(start)
+				return
+			}
+		}
+	}()
+	_, err = s.get(s.t.Context(), 0)
+	check(s.t, err)
+	s.t.Logf("one request was answered after %.1fs, and its pod asked for after %dms", time.Since(start).Seconds(), (<-asked).Milliseconds())
 }
 
 // traffic is a fixed number of clients that each wait for their answer. Any failed request fails the test.

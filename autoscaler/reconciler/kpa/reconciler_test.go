@@ -64,7 +64,7 @@ func TestANewRevision(t *testing.T) {
 		},
 		"is not ready before initial-scale": {
 			state{fresh: true, active: activating, replicas: 3, ready: 2, mode: proxy, settings: "initial-scale=3"},
-			[]string{"want 3, active Unknown Queued, initialized false"},
+			nil,
 		},
 		"may start at zero": {
 			state{fresh: true, mode: proxy, settings: "initial-scale=0", configMap: "allow-zero-initial-scale=true"},

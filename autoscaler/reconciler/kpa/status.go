@@ -41,18 +41,20 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	}
 
 	active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
-	switch {
-	case next.timedOut || next.want == 0 && active.IsFalse() && active.Reason == reasonTimedOut:
-		status.MarkInactive(reasonTimedOut, "No pod became ready within the progress deadline.")
-	case next.want == 0:
-		// A new message would restart the condition's clock, so one that Knative wrote stays.
-		if active.IsFalse() && active.Reason == reasonNoTraffic {
-			status.MarkInactive(reasonNoTraffic, active.Message)
-		} else {
-			status.MarkInactive(reasonNoTraffic, "The revision has had no requests lately.")
+	// A new message would restart the condition's clock, so one that Knative wrote stays.
+	mark := func(set func(reason, message string), reason, message string) {
+		if active.Reason == reason {
+			message = active.Message
 		}
+		set(reason, message)
+	}
+	switch {
+	case next.timedOut || next.want == 0 && active.Reason == reasonTimedOut:
+		mark(status.MarkInactive, reasonTimedOut, "The pods were not ready within the progress deadline.")
+	case next.want == 0:
+		mark(status.MarkInactive, reasonNoTraffic, "The revision has had no requests lately.")
 	case v.ready < max(needed(v), 1):
-		status.MarkActivating(reasonQueued, "Pods are starting. Requests wait until they are ready.")
+		mark(status.MarkActivating, reasonQueued, "Pods are starting. Requests wait until they are ready.")
 	default:
 		status.MarkActive()
 	}
