@@ -36,7 +36,7 @@ generate: ## Write the wire format, the settings reference and the licence inven
 e2e: ## Test on a real cluster: a private one, or the one in KUBECONFIG and KO_DOCKER_REPO if both are given
 	hack/e2e.sh full
 
-e2e-short: ## The same without Knative's own tests, the outage and the way back
+e2e-short: ## The same without the swaps, the outages and Knative's own tests
 	hack/e2e.sh short
 
 replay: ## Send ten minutes of TRACE at stock Knative and then at Swell

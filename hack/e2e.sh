@@ -37,7 +37,7 @@ install_swell() {
 
 # These are the README's steps.
 restore_knative() {
-  kubectl apply -f "$STATE/serving-core.yaml" --selector 'app.kubernetes.io/component in (activator,autoscaler)'
+  kubectl apply -f "$SERVING_CORE" --selector 'app.kubernetes.io/component in (activator,autoscaler)'
   for deployment in autoscaler activator; do
     kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
   done
@@ -45,20 +45,22 @@ restore_knative() {
     deployment,service,configmap,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding
 }
 
+under_load() { SWAP="cd $(printf %q "$REPO"); $(declare -f "$1"); $1" go_test -run Swap; }
+
 case $mode in
 short)
   install_swell
-  go_test -short -skip Replay
+  go_test -short -skip 'Replay|Swap'
   ;;
 full)
-  install_swell
-  go_test -skip Replay
+  # Build first: on a small machine, compiling beside the load would starve it.
+  ko resolve -f config/ >/dev/null
+  under_load install_swell
+  go_test -skip 'Replay|Swap'
   if [ -n "${OWN_CLUSTER:-}" ]; then
     hack/cluster/knative-tests.sh TestAutoscaleUpDownUp TestFastScaleToZero TestTargetBurstCapacity TestActivatorOverload \
       TestWebSocketViaActivator TestGRPCStreamingPingViaActivator
-    echo "Back to stock Knative:"
-    restore_knative
-    go_test -run 'TestAServiceWakesGrowsAndSleeps/activator_in'
+    SERVING_CORE=$STATE/serving-core.yaml under_load restore_knative
   fi
   ;;
 replay)

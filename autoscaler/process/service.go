@@ -111,7 +111,7 @@ func (s *Service) track(ready int32, now time.Time) multiscaler.Status {
 	if s.initialized = s.initialized || ready >= spec.InitialScale; s.initialized {
 		spec.InitialScale = 0
 	}
-	return s.scaler.Track(s.options.Key, multiscaler.Target{Spec: spec, Count: spec.InitialScale, Ready: ready}, now)
+	return s.scaler.Track(s.options.Key, multiscaler.Target{Spec: spec, Ready: ready}, now)
 }
 
 func (s *Service) reconcile(now time.Time) {
@@ -122,7 +122,7 @@ func (s *Service) reconcile(now time.Time) {
 	case count > 0:
 		s.wanted = now
 	case !s.initialized:
-		count, reason = 1, "the first process is starting"
+		count, reason = 1, "initial-scale asks for 1"
 	case state.Asked == 0:
 	case now.Sub(s.awake) < s.options.Spec.StableWindow:
 		count, reason = 1, "the last process stays for one window"

@@ -2,9 +2,11 @@ package settings
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -47,8 +49,9 @@ func (l *Local) Read(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	var services []string
+	var services, kinds []string
 	for _, m := range manifests {
+		kinds = append(kinds, m.APIVersion+" "+m.Kind)
 		switch {
 		case m.Kind == "Service" && strings.HasPrefix(m.APIVersion, serving.GroupName+"/"):
 			services = append(services, m.Metadata.Name)
@@ -62,7 +65,7 @@ func (l *Local) Read(r io.Reader) error {
 	}
 	switch len(services) {
 	case 0:
-		return fmt.Errorf("found no object with kind Service and apiVersion %s/v1", serving.GroupName)
+		return fmt.Errorf("found no \"%s/v1 Service\" among %.64q", serving.GroupName, kinds[:min(len(kinds), 10)])
 	case 1:
 		return nil
 	}
@@ -77,16 +80,30 @@ func readManifests(r io.Reader) ([]manifest, error) {
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("larger than the limit of %d MiB", maxFile>>20)
 	}
+	if json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		data = jsonString.ReplaceAllFunc(data, requote)
+	}
 	var manifests []manifest
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var m manifest
 		if err := decoder.Decode(&m); errors.Is(err, io.EOF) {
 			return manifests, nil
 		} else if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("not YAML or JSON of Kubernetes objects: %w", err)
 		}
 		manifests = append(append(manifests, m), m.Items...)
 	}
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// requote rewrites a JSON string without the escapes that YAML lacks. Reading JSON as YAML gives it line numbers.
+func requote(literal []byte) []byte {
+	var text string
+	if err := json.Unmarshal(literal, &text); err != nil {
+		return literal
+	}
+	return strconv.AppendQuote(nil, text)
 }
 
 func (l *Local) readService(m manifest) error {
@@ -101,9 +118,11 @@ func (l *Local) readService(m manifest) error {
 		return err
 	}
 	if node := unalias(spec.Template.Spec.ContainerConcurrency); !node.IsZero() && node.Tag != "!!null" {
-		if l.ContainerConcurrency, err = strconv.ParseInt(node.Value, 10, 32); err != nil || l.ContainerConcurrency < 0 {
+		slots, ok := finite(node.Value)
+		if !ok || slots < 0 || slots != float64(int32(slots)) {
 			return fmt.Errorf("line %d: %w", node.Line, Problem{"containerConcurrency", node.Value, "want a whole number, at least 0"})
 		}
+		l.ContainerConcurrency = int64(slots)
 	}
 	l.annotations, err = inAnnotations.read(spec.Template.Metadata.Annotations)
 	return err

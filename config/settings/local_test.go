@@ -28,14 +28,15 @@ func TestAServiceIsReadAsPeopleSaveIt(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for name, text := range map[string]string{
-		"plain":            plain,
-		"from Windows":     "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
-		"from PowerShell":  string(wide),
-		"without quotes":   strings.ReplaceAll(plain, `"`, ""),
-		"as JSON":          asJSON,
-		"in a list":        `{"kind": "List", "items": [` + asJSON + `]}`,
-		"among others":     "---\n# nothing\n---\napiVersion: v1\nkind: Service\nspec: {ports: []}\n---\n" + plain + "---\n",
-		"with a ConfigMap": "kind: ConfigMap\nmetadata: {name: config-autoscaler}\ndata: {min-scale: '2'}\n---\n" + strings.Replace(plain, "minScale", "other", 1),
+		"plain":               plain,
+		"from Windows":        "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"from PowerShell":     string(wide),
+		"without quotes":      strings.ReplaceAll(plain, `"`, ""),
+		"as JSON":             asJSON,
+		"with JSON's escapes": strings.NewReplacer("dev/", `dev\/`, `"kind"`, `"note": "\ud83c\udf0a", "kind"`, ": 8", ": 8.0").Replace(asJSON),
+		"in a list":           `{"kind": "List", "items": [` + asJSON + `]}`,
+		"among others":        "---\n# nothing\n---\napiVersion: v1\nkind: Service\nspec: {ports: []}\n---\n" + plain + "---\n",
+		"with a ConfigMap":    "kind: ConfigMap\nmetadata: {name: config-autoscaler}\ndata: {min-scale: '2'}\n---\n" + strings.Replace(plain, "minScale", "other", 1),
 	} {
 		var l Local
 		err := l.Read(strings.NewReader(text))
@@ -54,7 +55,7 @@ func TestABadFileGetsAnErrorWithItsLine(t *testing.T) {
 		`line 5: autoscaling.knative.dev/target belongs under`:            strings.Replace(plain, "name: hello", "name: hello\n  annotations: {autoscaling.knative.dev/target: '1'}", 1),
 		`line 10: mapping key`:                                            strings.Replace(plain, "minScale", "window", 1),
 		`line 4: found character`:                                         strings.Replace(plain, "  name", "\tname", 1),
-		`found no object with kind Service`:                               "",
+		`among ["serving.knative.dev/v1 service"]`:                        strings.Replace(plain, "Service", "service", 1),
 		`found 2 Knative Services`:                                        plain + "---\n" + plain,
 		`larger than the limit of 3 MiB`:                                  strings.Repeat("#", maxFile+1),
 	} {

@@ -68,7 +68,9 @@ func Run(ctx context.Context, o Options) error {
 	}
 	defer link.Close()
 
-	o.Logger.Infof("Serving http://%s", o.Listener.Addr())
+	spec := o.Settings.Spec
+	o.Logger.Infof("Serving http://%s with %d to %d processes, each for %s %.4g over %v",
+		o.Listener.Addr(), spec.MinScale, spec.MaxScale, spec.Metric, spec.Target, spec.StableWindow)
 	var behind sync.WaitGroup
 	defer behind.Wait()
 	drained, stop := context.WithCancel(context.WithoutCancel(ctx))
