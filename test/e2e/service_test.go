@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/networking/pkg/http/header"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 )
 
@@ -58,6 +59,19 @@ func deploy(t *testing.T, name string, slots int64, settings ...string) *service
 
 	s := &service{t: t, name: name}
 	s.awaitReady()
+	// An ingress may call a route ready before it has loaded it. Knative's probe counts as no load.
+	eventually(t, "the ingress has the route", func() (bool, string) {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.url, nil)
+		check(t, err)
+		request.Header.Set(header.ProbeKey, header.ProbeValue)
+		request.Header.Set(header.HashKey, header.HashValueOverride)
+		response, err := client.Do(request)
+		if err != nil {
+			return false, err.Error()
+		}
+		defer response.Body.Close()
+		return response.StatusCode == http.StatusOK, response.Status
+	})
 	return s
 }
 
@@ -162,9 +176,9 @@ func (s *service) load(clients int) *traffic {
 		running.Go(func() {
 			// Lengths differ, so that the clients do not keep step.
 			for work := time.Second + time.Duration(i)*7*time.Millisecond; ctx.Err() == nil; sent.Add(1) {
-				header, err := s.get(context.WithoutCancel(ctx), work)
+				answer, err := s.get(context.WithoutCancel(ctx), work)
 				if err == nil {
-					tr.last.Store(&header)
+					tr.last.Store(&answer)
 					continue
 				}
 				if failed.Add(1) <= 5 {

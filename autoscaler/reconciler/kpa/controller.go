@@ -70,10 +70,11 @@ func NewController(ctx context.Context, configMaps configmap.Watcher) (*controll
 	ourClass := pkgreconciler.AnnotationFilterFunc(autoscalingapi.ClassAnnotationKey, autoscalingapi.KPA, false)
 	owned := controller.FilterController(&v1alpha1.PodAutoscaler{})
 	labelled := pkgreconciler.LabelExistsFilterFunc(serving.RevisionLabelKey)
-	byLabel := impl.EnqueueLabelOfNamespaceScopedResource("", serving.RevisionLabelKey)
+	byLabel := controller.HandleAll(impl.EnqueueLabelOfNamespaceScopedResource("", serving.RevisionLabelKey))
 	err = errors.Join(
-		on(autoscalers.Informer(), ourClass, impl.Enqueue),
-		on(services.Informer(), owned, impl.EnqueueControllerOf),
+		on(autoscalers.Informer(), ourClass, controller.HandleAll(impl.Enqueue)),
+		on(autoscalers.Informer(), ourClass, cache.ResourceEventHandlerFuncs{DeleteFunc: r.dropped}),
+		on(services.Informer(), owned, controller.HandleAll(impl.EnqueueControllerOf)),
 		on(pods.Informer(), labelled, byLabel),
 		on(deployments, labelled, byLabel),
 		watchActivators(ctx, scaler),
@@ -82,7 +83,14 @@ func NewController(ctx context.Context, configMaps configmap.Watcher) (*controll
 	return impl, scaler, err
 }
 
-func on(informer cache.SharedIndexInformer, filter func(any) bool, handle func(any)) error {
+// dropped forgets a PodAutoscaler that has moved to another class. The generated reconciler says nothing of those.
+func (r *reconciler) dropped(object any) {
+	if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
+		r.forget(collector.Key(name))
+	}
+}
+
+func on(informer cache.SharedIndexInformer, filter func(any) bool, handler cache.ResourceEventHandler) error {
 	// A filter cannot see into the tombstone of an object whose deletion was missed.
 	filterOrTombstone := func(object any) bool {
 		if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
@@ -90,6 +98,6 @@ func on(informer cache.SharedIndexInformer, filter func(any) bool, handle func(a
 		}
 		return filter(object)
 	}
-	_, err := informer.AddEventHandler(cache.FilteringResourceEventHandler{FilterFunc: filterOrTombstone, Handler: controller.HandleAll(handle)})
+	_, err := informer.AddEventHandler(cache.FilteringResourceEventHandler{FilterFunc: filterOrTombstone, Handler: handler})
 	return err
 }

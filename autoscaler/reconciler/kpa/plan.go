@@ -12,6 +12,9 @@ import (
 const (
 	// deadlineMargin gives the Revision's reconciler time to read why pods failed, before they go. Knative waits as long.
 	deadlineMargin = 30 * time.Second
+	// Knative calls a revision unreachable while its pods cannot be scheduled. After the
+	// first is ready, it has this long to take that back before the others go.
+	recovery = 5 * time.Second
 	// poll is the pause while the last pod waits for something that sends no event.
 	poll = 500 * time.Millisecond
 	// overdue is how long that may take before it is worth a warning.
@@ -52,19 +55,27 @@ func (r *reconciler) awaitActivation(v *view) plan {
 	if v.pa.Status.CanFailActivation(v.now, deadline+deadlineMargin) {
 		return plan{timedOut: true, reason: "the pods were not ready within the progress deadline of " + deadline.String()}
 	}
+	// The condition's time is in whole seconds, and unset in the first reconcile.
+	left := deadline + deadlineMargin + time.Second - min(v.now.Sub(activeChanged(v)), deadline+deadlineMargin)
+	return keepStarting(v, left)
+}
+
+func keepStarting(v *view, recheck time.Duration) plan {
 	count := max(v.scale.replicas, 1)
 	if limit := v.settings.Spec.MaxScale; limit > 0 {
 		count = min(count, limit)
 	}
-	// The condition's time is in whole seconds, and unset in the first reconcile.
-	left := deadline + deadlineMargin + time.Second - min(v.now.Sub(activeChanged(v)), deadline+deadlineMargin)
-	return plan{want: count, replicas: count, reason: "the revision is starting", recheck: left}
+	return plan{want: count, replicas: count, reason: "the revision is starting", recheck: recheck}
 }
 
 // deactivate is the first step to zero: it brings the activator into the path and keeps one pod.
 func deactivate(v *view) plan {
+	active := v.pa.Status.ActiveFor(v.now)
+	if active < recovery && v.settings.Spec.Unreachable {
+		return keepStarting(v, recovery-active)
+	}
 	next := plan{replicas: min(v.scale.replicas, 1), reason: v.status.Reason()}
-	left := v.settings.Spec.StableWindow - v.pa.Status.ActiveFor(v.now)
+	left := v.settings.Spec.StableWindow - active
 	if left > 0 || v.status.Load.Missing != "" {
 		next.want, next.replicas, next.recheck = 1, 1, max(left, 0)
 	}

@@ -100,9 +100,13 @@ func (r *reconciler) ObserveKind(_ context.Context, pa *v1alpha1.PodAutoscaler) 
 }
 
 func (r *reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName) error {
-	r.tracker.Forget(collector.Key(key))
-	r.memories.forget(collector.Key(key))
+	r.forget(collector.Key(key))
 	return nil
+}
+
+func (r *reconciler) forget(key collector.Key) {
+	r.tracker.Forget(key)
+	r.memories.forget(key)
 }
 
 // observe gathers the view from the informers' caches, and brings the multiscaler up to date with it.

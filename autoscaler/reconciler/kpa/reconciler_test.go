@@ -70,6 +70,10 @@ func TestANewRevision(t *testing.T) {
 			state{fresh: true, mode: proxy, settings: "initial-scale=0", configMap: "allow-zero-initial-scale=true"},
 			[]string{"want 0, active False NoTraffic, initialized true"},
 		},
+		"keeps its pods when the first is ready after a time without room": {
+			state{active: active, age: second, unreachable: true, replicas: 4, ready: 1, mode: proxy, settings: "min-scale=4"},
+			[]string{"again in 4s"},
+		},
 		"fails at the progress deadline": {
 			state{fresh: true, active: activating, age: 631 * second, replicas: 1, mode: proxy},
 			[]string{scaleTo(0), "want 0, active False TimedOut, initialized false",
