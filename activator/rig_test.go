@@ -51,7 +51,7 @@ func newRig(t *testing.T, revision Revision) *rig {
 		stop: stop, stopped: make(chan error, 1),
 	}
 	r.set(revision)
-	go func() { r.stopped <- r.Serve(ctx, time.Second, listener) }()
+	go func() { r.stopped <- r.Serve(ctx, 3*time.Second, listener) }()
 	return r
 }
 
