@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// tenEach makes a pod for every ten requests, with a short window to keep the tests quick.
-var tenEach = []string{"target=10", "target-utilization-percentage=100", "window=20s"}
+// tenEach makes a pod for every ten requests, with a short window to keep the tests quick and the usual 6 s to panic in.
+var tenEach = []string{"target=10", "target-utilization-percentage=100", "window=20s", "panic-window-percentage=30"}
 
 func TestAServiceWakesGrowsAndSleeps(t *testing.T) {
 	t.Parallel()
