@@ -100,6 +100,7 @@ func (m *Multiscaler) Beat(now time.Time) {
 	m.sources.prune(now)
 	for key, r := range m.revisions {
 		r.load.prune(r.target.Spec, now)
+		r.watch(now)
 		if r.decide(r.decider.Beat, &m.sources, now) {
 			m.pending = append(m.pending, key)
 		}

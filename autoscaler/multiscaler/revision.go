@@ -57,8 +57,8 @@ func (r *revision) watch(now time.Time) {
 }
 
 // decide runs the decider and reports whether the owner of the pods has anything to do.
+// The caller has watched up to now.
 func (r *revision) decide(step func(decider.Input) decider.Decision, from *sources, now time.Time) bool {
-	r.watch(now)
 	in := decider.Input{Spec: r.target.Spec, Load: r.load.at(r.target.Spec, now), Ready: r.target.Ready, Now: now}
 	missing, outage := r.missing(from, now)
 	in.Load.Missing = missing

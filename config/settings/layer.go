@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
@@ -82,11 +81,10 @@ func (p place) accept(data map[string]string, last layer) (layer, []Problem) {
 			if !found {
 				continue
 			}
-			kind := p.value(k)
-			if trimmed := strings.TrimSpace(text); kind.set(&values{}, trimmed) {
-				next[spellings[0]] = trimmed
+			if good, problem := p.value(k).check(spelling, text); problem == nil {
+				next[spellings[0]] = good
 			} else {
-				problems = append(problems, Problem{spelling, text, "want " + kind.accepts})
+				problems = append(problems, *problem)
 				next.copyKey(spellings[0], last)
 			}
 			break

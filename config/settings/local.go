@@ -31,8 +31,8 @@ func (l *Local) Set(assignment string) error {
 		if !slices.Contains(k.annotation, short) && (short == "" || k.configMap != short) {
 			continue
 		}
-		if !k.value.set(&values{}, strings.TrimSpace(text)) {
-			return Problem{name, text, "want " + k.value.accepts}
+		if _, problem := k.value.check(name, text); problem != nil {
+			return *problem
 		}
 		if len(k.annotation) > 0 {
 			put(&l.annotations, prefix+k.annotation[0], text)

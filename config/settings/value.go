@@ -19,6 +19,15 @@ type value struct {
 	set func(v *values, text string) bool
 }
 
+// check returns text as set takes it, or what is wrong with it under the given name.
+func (kind value) check(name, text string) (string, *Problem) {
+	trimmed := strings.TrimSpace(text)
+	if !kind.set(&values{}, trimmed) {
+		return "", &Problem{name, text, "want " + kind.accepts}
+	}
+	return trimmed, nil
+}
+
 // field picks where a value is stored. It is nil for a value that only Knative's own code reads.
 type field[T any] func(*values) *T
 

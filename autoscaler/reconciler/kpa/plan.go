@@ -93,7 +93,7 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 		retention = 0
 	}
 	inactive := v.pa.Status.InactiveFor(v.now)
-	if left := max(retention-inactive, v.settings.GracePeriod-max(inactive, proxiedFor(v))); left > 0 {
+	if left := max(retention-inactive, v.settings.GracePeriod-max(inactive, v.sks.Status.ProxyFor())); left > 0 {
 		next.recheck = left
 		return next
 	}
@@ -113,13 +113,4 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 		next.stuck = obstacle
 	}
 	return next
-}
-
-// proxiedFor is how long the revision's Service has led to activators.
-func proxiedFor(v *view) time.Duration {
-	populated := v.sks.Status.GetCondition(netv1alpha1.ActivatorEndpointsPopulated)
-	if !populated.IsTrue() {
-		return 0
-	}
-	return v.now.Sub(populated.LastTransitionTime.Inner.Time)
 }

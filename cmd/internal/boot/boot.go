@@ -25,7 +25,6 @@ import (
 	k8sruntime "knative.dev/pkg/observability/runtime/k8s"
 	"knative.dev/pkg/signals"
 	"knative.dev/pkg/system"
-	"knative.dev/pkg/version"
 	"knative.dev/serving/pkg/observability/otel"
 )
 
@@ -63,9 +62,7 @@ func Main(ctx context.Context, name string, run func(context.Context, *Component
 	logger, level := sharedmain.SetupLoggerOrDie(ctx, name)
 	klog.SetLogger(zapr.NewLogger(logger.Desugar()))
 	ctx, c.Logger = logging.WithLogger(ctx, logger), logger
-	if err := version.CheckMinimumVersion(kubeclient.Get(ctx).Discovery()); err != nil {
-		logger.Fatalw("Cannot use this Kubernetes", zap.Error(err))
-	}
+	sharedmain.CheckK8sClientMinimumVersionOrDie(ctx, logger)
 	profiling := k8sruntime.NewProfilingServer(logger.Named("pprof"))
 	meters, tracers := otel.SetupObservabilityOrDie(ctx, name, logger, profiling)
 	c.ConfigMaps = sharedmain.SetupConfigMapWatchOrDie(ctx, logger)
