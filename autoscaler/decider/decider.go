@@ -1,18 +1,31 @@
 package decider
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // Decider holds the history of one revision's decisions. It is not safe for concurrent use.
 type Decider struct {
-	last   Decision
-	panic  panicState
-	recent recommendations
+	last     Decision
+	panic    panicState
+	envelope envelope
+
+	// replicas is the count in force when it was last seen. The budget has been charged for it.
+	replicas int32
+	changes  changes
+	budget   Budget
 }
 
-// New returns a decider for a revision that now has the given count.
+// New returns a decider that takes count as its last decision.
 func New(in Input, count int32) *Decider {
-	d := &Decider{panic: initialPanic(in)}
-	d.recent.record(in, count)
+	d := &Decider{panic: initialPanic(in), replicas: in.Replicas}
+	d.envelope.recordLow(in, count)
+	d.envelope.recordHigh(in, count)
+	d.budget.Advance(in.Now, in.Spec.Pace)
+	if in.Spec.InitialScale > 0 {
+		d.budget.Charge(in.Replicas) // Knative's controller has just started them.
+	}
 	d.Adopt(count)
 	return d
 }
@@ -27,39 +40,51 @@ func (d *Decider) Adopt(count int32) {
 
 // Beat decides in both directions. Call it once every Beat.
 func (d *Decider) Beat(in Input) Decision {
-	return d.commit(in, d.evaluate(in))
+	d.observe(in)
+	d.commit(d.evaluate(in, growOrFall))
+	return d.last
 }
 
 // React decides between beats, after a report or a change of spec or pods. The count
 // may grow, and follows the bounds at once; any other shrinking waits for the beat.
 func (d *Decider) React(in Input) Decision {
+	d.observe(in)
+	free := grow
 	// Knative looks between beats only to leave zero.
-	if in.Spec.Policy != Classic || d.last.Count == 0 {
-		if next := d.evaluate(in); next.decision.Count > d.last.Count {
-			return d.commit(in, next)
-		}
+	if in.Spec.Policy == Classic && d.last.Count > 0 && !d.last.putOff() {
+		free = stay
 	}
-	if count := bound(in.Spec, d.last.Count); count != d.last.Count {
-		d.last.Count, d.last.counts[StageBounds], d.last.Input.Spec = count, count, in.Spec
+	next, panicking := d.evaluate(in, free)
+	switch {
+	case free == grow && (next.Count > d.last.Count || next.putOff() || d.last.putOff()):
+		d.commit(next, panicking)
+	case next.Count != d.last.Count || next.paced():
+		d.last = next
+	default:
+		d.last.ExcessBurstCapacity = next.ExcessBurstCapacity
+		d.envelope.recordLow(in, next.low())
 	}
-	d.last.ExcessBurstCapacity = excessBurstCapacity(in)
 	return d.last
 }
 
-// outcome is a decision and the history that goes with it, if it is taken.
-type outcome struct {
-	decision       Decision
-	panic          panicState
-	recommendation int32
+// observe brings the limits' history up to now.
+func (d *Decider) observe(in Input) {
+	d.budget.Advance(in.Now, in.Spec.Pace)
+	if in.Replicas != d.replicas {
+		d.changes.record(in.Now, d.replicas)
+		d.budget.Charge(max(0, in.Replicas-d.replicas))
+		d.replicas = in.Replicas
+	}
 }
 
-func (d *Decider) evaluate(in Input) outcome {
-	current := d.last.Count
-	next := outcome{panic: d.panic.next(in)}
-	decision := Decision{Panicking: next.panic.active(), Input: in}
-	counts := &decision.counts
+// evaluate runs the stages and changes no history.
+func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
+	current, panicking := d.last.Count, d.panic.next(in)
+	next := Decision{Panicking: panicking.active(), Input: in}
+	counts := &next.counts
+	var until [Stages]time.Time
 
-	load := demand(in.Load, decision.Panicking)
+	load := demand(in.Load, next.Panicking)
 	counts[StageWindows] = wanted(in, load)
 	counts[StageTolerance] = counts[StageWindows]
 	if !surging(in) && !d.last.slowedToward(counts[StageWindows]) {
@@ -67,22 +92,34 @@ func (d *Decider) evaluate(in Input) outcome {
 	}
 	counts[StageRatio] = limitRatio(in, current, counts[StageTolerance])
 	counts[StageActivation] = activate(in.Spec, counts[StageTolerance], counts[StageRatio])
-	counts[StagePanic] = next.panic.hold(in.Spec, current, counts[StageActivation])
-	next.recommendation = recommend(in.Spec, &decision)
-	counts[StageStabilize] = d.recent.stabilize(in, current, counts[StagePanic])
-	counts[StageHold] = holdIfMissing(in.Load, current, counts[StageStabilize])
-	counts[StageBounds] = bound(in.Spec, counts[StageHold])
-	decision.Count = counts[StageBounds]
-	decision.ExcessBurstCapacity = excessBurstCapacity(in)
+	counts[StagePanic], until[StagePanic] = panicking.hold(in.Spec, current, counts[StageActivation]), panicking.ends(in.Spec)
 
-	next.decision = decision
-	return next
+	// With the first pod taken as given, no limit on growth can delay it.
+	current = max(current, next.firstPod())
+	counts[StageStabilize], until[StageStabilize] = d.envelope.stabilize(in, current, counts[StagePanic])
+	counts[StageLapse] = counts[StageStabilize]
+	if d.last.putOff() {
+		counts[StageLapse] = lapse(in, current, counts[StageStabilize])
+	}
+	counts[StagePolicies], until[StagePolicies] = d.changes.limit(in, current, counts[StageLapse])
+	counts[StageHold] = hold(in.Load, free, current, counts[StagePolicies])
+	counts[StageBounds] = bound(in.Spec, counts[StageHold])
+	counts[StagePace], until[StagePace] = pace(in, &d.budget, current, counts[StageBounds])
+	counts[StagePace] = max(counts[StagePace], next.firstPod())
+	counts[StagePending] = limitPending(in, counts[StagePace])
+	counts[StageBudget] = max(limitToGrant(in, counts[StagePending]), next.firstPod())
+
+	next.Count = counts[StageBudget]
+	next.Until = until[next.Settled()]
+	next.ExcessBurstCapacity = excessBurstCapacity(in)
+	next.slowed = unfinished(&d.last, &next)
+	return next, panicking
 }
 
-func (d *Decider) commit(in Input, next outcome) Decision {
-	d.last, d.panic = next.decision, next.panic
-	d.recent.record(in, next.recommendation)
-	return d.last
+func (d *Decider) commit(next Decision, panicking panicState) {
+	d.last, d.panic = next, panicking
+	d.envelope.recordLow(next.Input, next.low())
+	d.envelope.recordHigh(next.Input, next.high())
 }
 
 // whole converts a whole number of any size to an int32, saturating.

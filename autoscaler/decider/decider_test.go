@@ -71,10 +71,13 @@ func TestOneBeat(t *testing.T) {
 
 // beats returns the count after each load, with pods that are ready by the next beat.
 func beats(s Spec, count int32, loads ...Load) []int32 {
-	d := New(Input{Spec: s, Now: start}, count)
+	d := New(Input{Spec: s, Replicas: count, Now: start}, count)
 	counts := make([]int32, len(loads))
 	for i, load := range loads {
-		count = d.Beat(Input{Spec: s, Load: load, Ready: count, Now: start.Add(time.Duration(i+1) * Beat)}).Count
+		in := Input{Spec: s, Load: load, Replicas: count, Ready: count, Now: start.Add(time.Duration(i+1) * Beat)}
+		count = d.Beat(in).Count
+		in.Replicas = count
+		d.observe(in)
 		counts[i] = count
 	}
 	return counts

@@ -45,6 +45,9 @@ func (p *panicState) hold(spec Spec, current, count int32) int32 {
 	return holdAt(spec, p.peak, current, count)
 }
 
+// ends is when the panic is over, if the load stays under the threshold.
+func (p *panicState) ends(spec Spec) time.Time { return p.last.Add(spec.StableWindow) }
+
 // holdAt raises count to an earlier level. Only Classic lets that add pods.
 func holdAt(spec Spec, level, current, count int32) int32 {
 	if spec.Policy != Classic {

@@ -51,7 +51,10 @@ type Spec struct {
 	// ActivationScale is the least count while there is any load.
 	ActivationScale int32
 
-	DownDelay time.Duration
+	// The delays are the stabilization windows.
+	UpDelay, DownDelay time.Duration
+	// The rules are unlimited at nil, and must not change once given.
+	UpRules, DownRules *Rules
 
 	// MaxScale is unlimited at 0.
 	MinScale, MaxScale int32
@@ -59,6 +62,11 @@ type Spec struct {
 	InitialScale int32
 	// KeepLastPod forbids scaling to zero.
 	KeepLastPod bool
+
+	// Pace is the pods that the revision may add in a second, and ClusterPace those that all may add together.
+	// Both are unlimited at 0, as is MaxPending, the pods that are asked for and not yet ready.
+	Pace, ClusterPace float64
+	MaxPending        int32
 
 	// BurstCapacity is the spare capacity below which the activator joins the path: never at 0, always at -1.
 	BurstCapacity float64
@@ -78,8 +86,12 @@ type Load struct {
 
 // Input is all that a decision depends on, beside the decider's history.
 type Input struct {
-	Spec  Spec
-	Load  Load
-	Ready int32
-	Now   time.Time
+	Spec Spec
+	Load Load
+	// Replicas is the count in force. Policies and pace count its changes, whoever made them,
+	// so decisions that could not be carried out do not pile up.
+	Replicas, Ready int32
+	// Granted is the count up to which the cluster's budget has paid.
+	Granted int32
+	Now     time.Time
 }

@@ -1,5 +1,7 @@
 package decider
 
+import "cmp"
+
 // slack keeps the edges of the band inside it, whatever floating point makes of 1.1.
 const slack = 1e-9
 
@@ -20,9 +22,20 @@ func tolerate(in Input, load float64, current, want int32) int32 {
 	return want
 }
 
-// slowedToward reports whether a limit stopped this decision short on the way to want.
+// unfinished returns the direction, 1 or -1, of a move that a limit has stopped short, or 0.
+// A stabilization window counts as a limit only once the move is under way.
+func unfinished(last, d *Decision) int {
+	direction := cmp.Compare(d.counts[StageTolerance], d.Count)
+	against := func(stage Stage) bool { return cmp.Compare(d.counts[stage-1], d.counts[stage]) == direction }
+	underWay := last.slowed == direction || cmp.Compare(d.Count, last.Count) == direction
+	if against(StageRatio) || against(StagePolicies) || d.paced() || against(StageStabilize) && underWay {
+		return direction
+	}
+	return 0
+}
+
+// slowedToward reports whether this decision stopped short on the way to want.
 // Tolerance must let the rest of such a move through, or the count would stick at the band's edge.
 func (d *Decision) slowedToward(want int32) bool {
-	aim, reached := d.counts[StageTolerance], d.counts[StageRatio]
-	return aim > reached && want > d.Count || aim < reached && want < d.Count
+	return d.slowed != 0 && cmp.Compare(want, d.Count) == d.slowed
 }

@@ -83,8 +83,15 @@ func (w *window) average(spec Spec, now time.Time, estimates []Span) float64 {
 	if spec.Weighted {
 		sum = newWeightedMean(w.length, at-end, spec.Policy != Classic)
 	}
+	estimated := end
+	for _, e := range estimates {
+		estimated = min(estimated, e.From.Sub(w.origin))
+	}
 	for second := secondBefore(end); second+time.Second > start; second -= time.Second {
 		from, to := max(second, w.first), min(second+time.Second, end)
+		if to <= estimated {
+			estimates = nil // They reach back only a few seconds.
+		}
 		sum.add(w.loadSeconds(second, from, to, estimates)/(to-from).Seconds(), (to - max(from, start)).Seconds())
 	}
 	// A first instant of load says little, so a young window is taken to be idle before it, for up to a second.

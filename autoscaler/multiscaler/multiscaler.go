@@ -1,7 +1,7 @@
 // Package multiscaler keeps the load and history of every revision in memory, and says when each is decided.
 //
-// Growth is decided when a report arrives, and everything else on one beat for
-// all revisions. Time is an argument, so a virtual clock works as well as Run.
+// Growth is decided when a report arrives or a budget has room, and everything else on
+// one beat for all revisions. Time is an argument, so a virtual clock works as well as Run.
 package multiscaler
 
 import (
@@ -18,9 +18,11 @@ type Target struct {
 	// UID tells a revision from an earlier one of the same name.
 	UID  string
 	Spec decider.Spec
-	// Count is the count in force. It is read when the revision is first tracked, and when Follower turns false.
+	// Count is the count in force. Track each change of it: limits count from there.
 	Count int32
 	Ready int32
+	// Asleep says that the pod in force, if any, is only waiting for its end.
+	Asleep bool
 	// Direct says that requests can bypass the activator, so that the scraper's reports are due.
 	Direct bool
 	// Established says that the revision may have had load before it was tracked.
@@ -58,38 +60,59 @@ type Multiscaler struct {
 	revisions map[collector.Key]*revision
 	sources   sources
 	dropped   Dropped
+	pacer     pacer
 	// pending holds the keys for changed, which is called without the lock.
 	pending []collector.Key
 }
 
-// New returns an empty multiscaler. It calls changed when a report or a beat alters a revision's
+// New returns an empty multiscaler. It calls changed when a report, a beat or a budget alters a revision's
 // count, its need for the activator, or what is missing. changed must not block.
 func New(changed func(collector.Key)) *Multiscaler {
 	return &Multiscaler{
 		changed:   changed,
 		revisions: map[collector.Key]*revision{},
 		sources:   sources{byName: map[string]*source{}},
+		pacer:     newPacer(),
 	}
 }
 
 // Track adds a revision or updates it, and returns its status in that light.
 func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Status {
 	m.mu.Lock()
-	defer m.mu.Unlock()
+	defer m.unlockAndNotify()
+	m.pacer.budget.Advance(now, target.Spec.ClusterPace)
 	r := m.revisions[key]
 	if r == nil || r.target.UID != target.UID {
-		r = newRevision(target, now)
+		m.pacer.forget(r)
+		r = newRevision(key, target, now)
 		m.revisions[key] = r
+		if target.Spec.InitialScale > 0 {
+			m.pacer.budget.Charge(target.Count) // Knative's controller has just started them.
+		}
 	}
+	m.pacer.account(r, target.Count)
 	r.retarget(target, now)
 	r.decide(r.decider.React, &m.sources, now)
+	m.pacer.file(r)
+	m.share(now)
 	return r.status
+}
+
+// Status returns the latest word on a revision, if it is tracked, and decides nothing.
+func (m *Multiscaler) Status(key collector.Key) (Status, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if r := m.revisions[key]; r != nil {
+		return r.status, true
+	}
+	return Status{}, false
 }
 
 // Forget drops all that is known of a revision.
 func (m *Multiscaler) Forget(key collector.Key) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.pacer.forget(m.revisions[key])
 	delete(m.revisions, key)
 }
 
@@ -98,23 +121,30 @@ func (m *Multiscaler) Beat(now time.Time) {
 	m.mu.Lock()
 	defer m.unlockAndNotify()
 	m.sources.prune(now)
-	for key, r := range m.revisions {
+	for _, r := range m.revisions {
 		r.load.prune(r.target.Spec, now)
-		r.watch(now)
-		if r.decide(r.decider.Beat, &m.sources, now) {
-			m.pending = append(m.pending, key)
-		}
+		m.decide(r, r.decider.Beat, now)
 	}
+	m.share(now)
 }
 
-// Run beats on the real clock until ctx ends.
+// Run calls Beat and Resume on the real clock until ctx ends.
 func (m *Multiscaler) Run(ctx context.Context) {
 	beat := time.NewTicker(decider.Beat)
 	defer beat.Stop()
+	var resumed time.Time
 	for {
+		var resume <-chan time.Time
+		if due := m.Due(); !due.IsZero() {
+			resume = time.After(time.Until(later(due, resumed.Add(resumeGap))))
+		}
 		select {
 		case <-beat.C:
 			m.Beat(time.Now())
+		case <-resume:
+			resumed = time.Now()
+			m.Resume(resumed)
+		case <-m.pacer.sooner:
 		case <-ctx.Done():
 			return
 		}
@@ -126,6 +156,14 @@ func (m *Multiscaler) Dropped() Dropped {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.dropped
+}
+
+// decide runs one step of a revision's decider, and notes what follows from it.
+func (m *Multiscaler) decide(r *revision, step func(decider.Input) decider.Decision, now time.Time) {
+	if r.decide(step, &m.sources, now) {
+		m.pending = append(m.pending, r.key)
+	}
+	m.pacer.file(r)
 }
 
 func (m *Multiscaler) unlockAndNotify() {

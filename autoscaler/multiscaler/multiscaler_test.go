@@ -81,7 +81,7 @@ func TestARevisionMadeAgainUnderItsNameStartsAfresh(t *testing.T) {
 	a := w.activator("a", 50)
 	w.run(10, a.send)
 	a.set(0)
-	w.target.UID, w.target.Ready = "2", 0
+	w.target.UID, w.target.Count, w.target.Ready = "2", 0, 0
 	w.Track(key, w.target, w.now)
 	w.run(3, a.send)
 	w.expect(0, "")

@@ -21,6 +21,7 @@ func (m *Multiscaler) Receive(batch collector.Batch, now time.Time) {
 			return r.load.addReport(r.target.Spec, &batch, report, at)
 		})
 	}
+	m.share(now)
 }
 
 // ReceiveSample is Receive for a valid sample of Knative's protocol. Load that one source sends both ways counts once.
@@ -31,6 +32,7 @@ func (m *Multiscaler) ReceiveSample(sample collector.Sample, now time.Time) {
 		r.load.addSample(r.target.Spec, sample, now)
 		return used
 	})
+	m.share(now)
 }
 
 // Malformed counts a message or report that could not be read.
@@ -76,9 +78,7 @@ func (m *Multiscaler) record(key collector.Key, now time.Time, add func(*revisio
 		m.drop(result, 1)
 		return
 	}
-	if r.decide(r.decider.React, &m.sources, now) {
-		m.pending = append(m.pending, key)
-	}
+	m.decide(r, r.decider.React, now)
 }
 
 func (m *Multiscaler) drop(why verdict, reports int) {

@@ -4,10 +4,12 @@ import (
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/collector"
 )
 
 // revision is the state of one revision. It has no goroutine and no timer.
 type revision struct {
+	key     collector.Key
 	target  Target
 	load    load
 	decider *decider.Decider
@@ -15,26 +17,37 @@ type revision struct {
 	gaps    gaps
 	// watched is the time up to which idleness has entered the windows.
 	watched time.Time
+	// granted is the count up to which the cluster's budget has paid, and turn the revision's place in its queue.
+	granted int32
+	turn    uint64
 }
 
-func newRevision(target Target, now time.Time) *revision {
-	r := &revision{
-		target:  target,
-		load:    newLoad(now),
-		decider: decider.New(decider.Input{Spec: target.Spec, Ready: target.Ready, Now: now}, target.Count),
-		watched: now,
-	}
+func newRevision(key collector.Key, target Target, now time.Time) *revision {
+	r := &revision{key: key, target: target, load: newLoad(now), watched: now}
+	r.decider = decider.New(r.input(now), target.wanted())
 	if target.Established {
 		r.gaps.doubt(now, "the autoscaler has just started")
 	}
 	return r
 }
 
+// wanted is the count that the last writer had decided on.
+func (t Target) wanted() int32 {
+	if t.Asleep {
+		return 0
+	}
+	return t.Count
+}
+
+func (r *revision) input(now time.Time) decider.Input {
+	return decider.Input{Spec: r.target.Spec, Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Now: now}
+}
+
 func (r *revision) retarget(target Target, now time.Time) {
 	r.watch(now)
 	if r.target.Follower && !target.Follower {
 		// The last writer may have been Knative's, which shares nothing of what it heard.
-		r.decider.Adopt(target.Count)
+		r.decider.Adopt(target.wanted())
 		if target.Established {
 			r.gaps.doubt(now, "this autoscaler has just taken over")
 		}
@@ -57,14 +70,19 @@ func (r *revision) watch(now time.Time) {
 }
 
 // decide runs the decider and reports whether the owner of the pods has anything to do.
-// The caller has watched up to now.
 func (r *revision) decide(step func(decider.Input) decider.Decision, from *sources, now time.Time) bool {
-	in := decider.Input{Spec: r.target.Spec, Load: r.load.at(r.target.Spec, now), Ready: r.target.Ready, Now: now}
+	r.watch(now)
+	in := r.input(now)
+	in.Load = r.load.at(in.Spec, now)
 	missing, outage := r.missing(from, now)
 	in.Load.Missing = missing
 
 	old := r.status
 	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Scraped: r.load.scraped}
+	if missing != "" && !outage && r.status.Settled() == decider.StageHold {
+		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
+	}
+	r.granted = min(r.granted, r.status.Count)
 	hasPods := r.status.Count > 0 || r.target.Ready > 0
 	return r.status.Count != old.Count ||
 		(r.status.ExcessBurstCapacity < 0) != (old.ExcessBurstCapacity < 0) ||

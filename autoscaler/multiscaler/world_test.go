@@ -49,7 +49,7 @@ func (w *world) run(seconds int, senders ...func()) {
 			w.Beat(w.now)
 		}
 		w.target.Ready = w.status().Count
-		w.Track(key, w.target, w.now)
+		w.target.Count = w.Track(key, w.target, w.now).Count
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
 )
@@ -57,13 +58,9 @@ type State struct {
 // Service is one command and its processes.
 type Service struct {
 	options Options
-	scaler  *multiscaler.Multiscaler
+	owner   owner.Owner
 	pool    *pool
 	wake    chan struct{}
-
-	initialized bool
-	// awake is when the count last left zero, and wanted when the load last asked for a process.
-	awake, wanted time.Time
 }
 
 // New checks that the command exists, and starts nothing yet.
@@ -72,18 +69,22 @@ func New(options Options) (*Service, error) {
 		return nil, fmt.Errorf("cannot run the command: %w", err)
 	}
 	s := &Service{options: options, wake: make(chan struct{}, 1)}
-	s.scaler = multiscaler.New(func(collector.Key) { s.poke() })
+	options.Spec.BurstCapacity = -1 // Every request passes the activator.
+	s.owner = owner.Owner{
+		Scaler: multiscaler.New(func(collector.Key) { s.poke() }),
+		Key:    options.Key, Spec: options.Spec, Retention: options.Retention,
+	}
 	s.pool = newPool(&s.options, s.poke)
-	s.track(0, time.Now())
+	s.owner.Plan(0, 0, time.Now())
 	return s, nil
 }
 
 // Scaler returns the multiscaler, for the caller to feed with reports.
-func (s *Service) Scaler() *multiscaler.Multiscaler { return s.scaler }
+func (s *Service) Scaler() *multiscaler.Multiscaler { return s.owner.Scaler }
 
 // Run scales until ctx ends, and returns when every process has ended.
 func (s *Service) Run(ctx context.Context) {
-	go s.scaler.Run(ctx)
+	go s.owner.Scaler.Run(ctx)
 	defer s.pool.close()
 	tick := time.NewTicker(refresh)
 	defer tick.Stop()
@@ -105,40 +106,17 @@ func (s *Service) poke() {
 	}
 }
 
-func (s *Service) track(ready int32, now time.Time) multiscaler.Status {
-	spec := s.options.Spec
-	spec.BurstCapacity = -1 // Every request passes the activator.
-	if s.initialized = s.initialized || ready >= spec.InitialScale; s.initialized {
-		spec.InitialScale = 0
-	}
-	return s.scaler.Track(s.options.Key, multiscaler.Target{Spec: spec, Ready: ready}, now)
-}
-
 func (s *Service) reconcile(now time.Time) {
 	state := s.pool.state()
-	status := s.track(state.Ready, now)
-	count, reason := status.Count, status.Reason()
-	switch {
-	case count > 0:
-		s.wanted = now
-	case !s.initialized:
-		count, reason = 1, "initial-scale asks for 1"
-	case state.Asked == 0:
-	case now.Sub(s.awake) < s.options.Spec.StableWindow:
-		count, reason = 1, "the last process stays for one window"
-	case now.Sub(s.wanted) < s.options.Retention:
-		count, reason = 1, "scale-to-zero-pod-retention-period keeps 1"
-	}
-	if state.Asked == 0 {
-		s.awake = now
-	}
-	if count != state.Asked {
-		s.options.Logger.Infof("Scaled from %d to %d: %s", state.Asked, count, reason)
-		s.pool.scale(int(count))
+	plan := s.owner.Plan(state.Asked, state.Ready, now)
+	if plan.Count != state.Asked {
+		s.options.Logger.Infof("Scaled from %d to %d: %s", state.Asked, plan.Count, plan.Reason())
+		s.pool.scale(int(plan.Count))
 		state = s.pool.state()
+		s.poke() // The limits count the change once they have seen it.
 	}
 	if s.options.Observe != nil {
-		state.Load, state.Reason = status.Load, reason
+		state.Load, state.Reason = plan.Status.Load, plan.Reason()
 		s.options.Observe(state)
 	}
 }

@@ -1,0 +1,13 @@
+package decider
+
+// lapse lets growth that was put off go on only as far as the short window still asks for it.
+// Otherwise a spike long gone would add pods.
+func lapse(in Input, current, count int32) int32 {
+	short := wanted(in, in.Load.Panic)
+	return min(count, max(current, activate(in.Spec, short, short)))
+}
+
+// putOff reports whether a delay, a policy or the pace has kept the count below what was asked for.
+func (d *Decision) putOff() bool {
+	return d.counts[StagePolicies] < max(d.counts[StagePanic], d.counts[StageStabilize]) || d.paced()
+}

@@ -1,0 +1,128 @@
+package decider
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Reason explains the count in one line: what the load wants, and what else settled it.
+func (d *Decision) Reason() string {
+	reason, settled := d.demand(), d.Settled()
+	if settled > StageBounds && d.raised(StageBounds) {
+		reason += "; " + d.Says(StageBounds)
+	}
+	if settled > StageWindows {
+		reason += "; " + d.Says(settled)
+	}
+	return reason
+}
+
+// Says explains what one stage made of the number. It is empty if the stage left it alone.
+func (d *Decision) Says(stage Stage) string {
+	switch {
+	case stage == StageWindows:
+		return d.demand()
+	case !d.changed(stage):
+		return ""
+	case d.raised(stage):
+		return fmt.Sprintf("%s %d", d.whyMore(stage), d.counts[stage])
+	}
+	return fmt.Sprintf("%s %d", d.whyFewer(stage), d.counts[stage])
+}
+
+// Awaits completes "until ..." with what, other than time, lets the count move on. It may be empty if Until is set.
+func (d *Decision) Awaits() string {
+	spec := d.Input.Spec
+	switch stage := d.Settled(); {
+	case !d.Until.IsZero():
+		return ""
+	case stage == StageTolerance:
+		meant := spec.Target * float64(d.Count)
+		return fmt.Sprintf("the load is below %.6g or above %.6g", max(0, meant*(1-spec.DownTolerance)), meant*(1+spec.UpTolerance))
+	case stage == StagePending || stage == StageRatio && !d.raised(stage):
+		return "more pods are ready"
+	case stage == StageRatio || stage == StageHold && d.Input.Load.Missing == "":
+		return "the next beat"
+	case stage == StageHold:
+		return "reports arrive again"
+	case stage == StagePolicies || stage == StageBounds:
+		return "the setting changes"
+	case stage == StageBudget:
+		return "its turn comes"
+	}
+	return "the load changes"
+}
+
+func (d *Decision) demand() string {
+	spec, load, want := d.Input.Spec, d.Input.Load, d.counts[StageWindows]
+	switch {
+	case d.adopted:
+		return "no load measured yet"
+	case want == 0:
+		return fmt.Sprintf("no load for %v", spec.StableWindow)
+	case want == 1 && load.Waiting > 0:
+		return "a request waits"
+	case d.Panicking && load.Panic > load.Stable:
+		return fmt.Sprintf("panic: %s %s over %v at target %s wants %d", spec.Metric, short(load.Panic), spec.PanicWindow, short(spec.Target), want)
+	}
+	return fmt.Sprintf("%s %s over %v at target %s wants %d", spec.Metric, short(load.Stable), spec.StableWindow, short(spec.Target), want)
+}
+
+func (d *Decision) whyMore(stage Stage) string {
+	spec := d.Input.Spec
+	switch stage {
+	case StageTolerance:
+		return "tolerance keeps"
+	case StageRatio:
+		return "max-scale-down-rate keeps"
+	case StageActivation:
+		return "activation-scale asks for"
+	case StagePanic:
+		return "panic keeps"
+	case StageStabilize:
+		return fmt.Sprintf("scale-down-delay of %v keeps", spec.DownDelay)
+	case StagePolicies:
+		return "behavior.scaleDown keeps"
+	case StageBounds:
+		_, setting := spec.floor()
+		return setting + " asks for"
+	default:
+		if d.Input.Load.Missing != "" {
+			return d.Input.Load.Missing + ", which keeps"
+		}
+		return "waiting for the beat keeps"
+	}
+}
+
+func (d *Decision) whyFewer(stage Stage) string {
+	switch stage {
+	case StageTolerance:
+		return "tolerance keeps"
+	case StageRatio:
+		return "max-scale-up-rate allows"
+	case StageStabilize:
+		return fmt.Sprintf("scale-up-delay of %v allows", d.Input.Spec.UpDelay)
+	case StageLapse:
+		return fmt.Sprintf("growth was put off and the last %v no longer ask for it, which keeps", d.Input.Spec.PanicWindow)
+	case StagePolicies:
+		return "behavior.scaleUp allows"
+	case StageBounds:
+		return "max-scale allows"
+	case StagePace:
+		return "scale-up-replicas-per-second allows"
+	case StagePending:
+		return "max-pending-pods allows"
+	case StageBudget:
+		return "cluster-scale-up-replicas-per-second allows"
+	default:
+		return "waiting for the beat keeps"
+	}
+}
+
+// short gives four digits, or a large number to a tenth.
+func short(n float64) string {
+	if n >= 1000 && n < 1e15 {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0")
+	}
+	return fmt.Sprintf("%.4g", n)
+}
