@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
@@ -16,6 +18,7 @@ type layer map[string]string
 
 // place is where keys are set: config-autoscaler, or a revision's annotations.
 type place struct {
+	source string
 	// spellings returns nothing for a key that the place does not have.
 	spellings func(key) []string
 	value     func(key) value
@@ -24,18 +27,9 @@ type place struct {
 }
 
 var inConfigMap = place{
-	spellings: func(k key) []string {
-		if k.configMap == "" {
-			return nil
-		}
-		return []string{k.configMap}
-	},
-	value: func(k key) value {
-		if k.configMapValue != nil {
-			return *k.configMapValue
-		}
-		return k.value
-	},
+	source:    fromConfigMap,
+	spellings: func(k key) []string { return k.configMap },
+	value:     func(k key) value { return *cmp.Or(k.configMapValue, &k.value) },
 	consistent: func(l layer) error {
 		_, err := asconfig.NewConfigFromMap(l)
 		return err
@@ -43,6 +37,7 @@ var inConfigMap = place{
 }
 
 var inAnnotations = place{
+	source: fromAnnotation,
 	spellings: func(k key) []string {
 		names := make([]string, len(k.annotation))
 		for i, name := range k.annotation {
@@ -55,10 +50,19 @@ var inAnnotations = place{
 		least, _ := strconv.Atoi(l[autoscaling.MinScaleAnnotationKey]) // Unset is 0.
 		most, _ := strconv.Atoi(l[autoscaling.MaxScaleAnnotationKey])
 		if most > 0 && least > most {
-			return fmt.Errorf("min-scale %d is above max-scale %d", least, most)
+			return fmt.Errorf("min-scale %d is above max-scale %d; lower the one or raise the other", least, most)
 		}
 		return nil
 	},
+}
+
+// annotationsOf is inAnnotations for the class of a revision with the given annotations.
+func annotationsOf(data map[string]string) place {
+	p := inAnnotations
+	if cmp.Or(data[autoscaling.ClassAnnotationKey], autoscaling.KPA) != autoscaling.KPA {
+		p.value = func(k key) value { return *cmp.Or(k.otherClassValue, &k.value) }
+	}
+	return p
 }
 
 // Problem is a value that was refused. The key keeps its last good value, or else its default.
@@ -75,30 +79,26 @@ func (p place) accept(data map[string]string, last layer) (layer, []Problem) {
 	var problems []Problem
 	next := layer{}
 	for _, k := range table {
-		spellings := p.spellings(k)
-		for _, spelling := range spellings {
-			text, found := data[spelling]
-			if !found {
-				continue
-			}
-			if good, problem := p.value(k).check(spelling, text); problem == nil {
-				next[spellings[0]] = good
-			} else {
-				problems = append(problems, *problem)
-				next.copyKey(spellings[0], last)
-			}
-			break
+		spelling, found := p.find(k, data)
+		if !found {
+			continue
+		}
+		if good, problem := p.value(k).check(spelling, data[spelling]); problem == nil {
+			next[p.spellings(k)[0]] = good
+		} else {
+			problems = append(problems, *problem)
+			next.copyKey(p.spellings(k)[0], last)
 		}
 	}
 	if p.consistent(next) == nil {
 		return next, problems
 	}
-	next, conflicts := p.reconcile(next, last)
+	next, conflicts := p.reconcile(data, next, last)
 	return next, append(problems, conflicts...)
 }
 
 // reconcile takes from next each change that fits with the rest, so that a conflict costs no other key its value.
-func (p place) reconcile(next, last layer) (layer, []Problem) {
+func (p place) reconcile(data map[string]string, next, last layer) (layer, []Problem) {
 	good := layer{}
 	maps.Copy(good, last)
 	var conflicts []Problem
@@ -113,7 +113,8 @@ func (p place) reconcile(next, last layer) (layer, []Problem) {
 			name, trial := spellings[0], maps.Clone(good)
 			trial.copyKey(name, next)
 			if err := p.consistent(trial); err != nil {
-				conflicts = append(conflicts, Problem{name, next[name], err.Error()})
+				spelling, _ := p.find(k, data)
+				conflicts = append(conflicts, Problem{spelling, next[name], err.Error()})
 			} else {
 				good, progress = trial, true
 			}
@@ -122,12 +123,21 @@ func (p place) reconcile(next, last layer) (layer, []Problem) {
 	return good, conflicts
 }
 
+// find returns the spelling of a key that counts in data, or else the preferred one.
+func (p place) find(k key, data map[string]string) (spelling string, found bool) {
+	for _, name := range slices.Backward(p.spellings(k)) {
+		if _, set := data[name]; set || !found {
+			spelling, found = name, set
+		}
+	}
+	return spelling, found
+}
+
 func (p place) apply(l layer, v *values) {
 	for _, k := range table {
-		if spellings := p.spellings(k); len(spellings) > 0 {
-			if text, found := l[spellings[0]]; found {
-				p.value(k).set(v, text)
-			}
+		if spelling, found := p.find(k, l); found {
+			v.applying = origin{k.name(), p.source}
+			p.value(k).set(v, l[spelling])
 		}
 	}
 }

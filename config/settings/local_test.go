@@ -57,7 +57,7 @@ func TestABadFileGetsAnErrorWithItsLine(t *testing.T) {
 		`line 4: found character`:                                         strings.Replace(plain, "  name", "\tname", 1),
 		`among ["serving.knative.dev/v1 service"]`:                        strings.Replace(plain, "Service", "service", 1),
 		`found 2 Knative Services`:                                        plain + "---\n" + plain,
-		`larger than the limit of 3 MiB`:                                  strings.Repeat("#", maxFile+1),
+		`larger than the limit of 16 MiB`:                                 strings.Repeat("#", maxFile+1),
 	} {
 		if err := new(Local).Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

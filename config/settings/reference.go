@@ -11,7 +11,8 @@ const referenceHead = `# Settings
 <!-- Generated from config/settings/table.go by "make generate". Do not edit. -->
 
 An annotation goes on a Service's ` + "`spec.template`" + ` or on a Revision, under ` + "`" + prefix + "`" + `.
-It overrides ` + "`config-autoscaler`" + `, which overrides the default.
+It overrides ` + "`config-autoscaler`" + `, which overrides the default. The [pace](controls/pace.md),
+[tolerance](controls/tolerance.md), [stabilization](controls/stabilization.md) and [behavior](controls/behavior.md) have pages of their own.
 
 A change to the ConfigMap or to a Revision applies at once and restarts nothing. A change to a Service
 makes a new Revision, which starts at ` + "`initial-scale`" + `.
@@ -19,6 +20,8 @@ makes a new Revision, which starts at ` + "`initial-scale`" + `.
 A bad value gives a Warning Event, ` + "`InvalidSetting`" + `, on the PodAutoscaler or the ConfigMap, and
 the key keeps its last good value. That value is kept in memory: for a new Revision, or after the
 autoscaler restarts, the key counts as unset. Knative's webhook refuses most bad values of its own keys first.
+A key that does nothing gives the Warning ` + "`IgnoredSetting`" + `. [` + "`swell check`" + `](command-line.md#swell-check)
+finds both kinds before you apply a file.
 `
 
 // Reference returns the page that documents every key, as Markdown.
@@ -39,7 +42,7 @@ func Reference() string {
 				accepts += "; in the ConfigMap, " + k.configMapValue.accepts
 			}
 			fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n",
-				code(k.annotation...), code(k.configMap), cmp.Or(code(k.initial), k.unset), accepts, k.meaning)
+				code(k.annotation...), code(k.configMap...), cmp.Or(code(k.initial), k.unset), accepts, k.meaning)
 		}
 	}
 	return page.String()

@@ -6,6 +6,7 @@ package settings
 
 import (
 	"cmp"
+	"maps"
 	"sync"
 	"time"
 
@@ -24,24 +25,26 @@ const defaultTolerance = 0.1
 
 // Cluster is the good content of config-autoscaler. The zero value is the defaults.
 type Cluster struct {
-	good layer
+	good    layer
+	ignored []Warning
 }
 
 // Update returns the settings after the ConfigMap changed to data.
 func (c Cluster) Update(data map[string]string) (Cluster, []Problem) {
 	good, problems := inConfigMap.accept(data, c.good)
-	return Cluster{good}, problems
+	return Cluster{good, inConfigMap.ignored(data)}, problems
 }
 
 // Annotations is the good content of a revision's annotations. The zero value has none.
 type Annotations struct {
-	good layer
+	good    layer
+	ignored []Warning
 }
 
 // Update returns the settings after the annotations changed to data.
 func (a Annotations) Update(data map[string]string) (Annotations, []Problem) {
-	good, problems := inAnnotations.accept(data, a.good)
-	return Annotations{good}, problems
+	good, problems := annotationsOf(data).accept(data, a.good)
+	return Annotations{good, inAnnotations.ignored(data)}, problems
 }
 
 // Revision is all the settings of one revision.
@@ -59,8 +62,9 @@ type values struct {
 	knative autoscalerconfig.Config
 
 	panicWindowPercentage, panicThresholdPercentage float64
-	// The tolerances are nil until a key sets them, since their default depends on the policy.
-	upTolerance, downTolerance *float64
+	// applying is the key that is being set.
+	applying origin
+	origins  origins
 }
 
 var defaults = sync.OnceValue(func() values {
@@ -76,32 +80,42 @@ var defaults = sync.OnceValue(func() values {
 	return v
 })
 
-// Resolve returns the settings of a revision whose pods take containerConcurrency requests at once, or any number at 0.
-func Resolve(cluster Cluster, annotations Annotations, containerConcurrency int64) Revision {
-	v := defaults()
-	inConfigMap.apply(cluster.good, &v)
+// layered applies both places over the defaults.
+func layered(cluster Cluster, annotations Annotations) *values {
+	v, below := defaults(), cluster.good
+	if _, replaced := annotations.good[prefix+behaviorKey]; replaced {
+		below = maps.Clone(below)
+		delete(below, behaviorKey)
+	}
+	inConfigMap.apply(below, &v)
 	clusterInitialScale := v.spec.InitialScale
 	inAnnotations.apply(annotations.good, &v)
 
-	spec := v.spec
-	spec.Target, spec.Capacity = v.target(annotations.good, containerConcurrency)
-	panicWindow := time.Duration(float64(spec.StableWindow) * v.panicWindowPercentage / 100)
-	spec.PanicWindow = max(panicWindow.Round(time.Second), time.Second)
-	spec.PanicThreshold = v.panicThresholdPercentage / 100
-	spec.KeepLastPod = !v.knative.EnableScaleToZero
-
-	tolerance := defaultTolerance
-	if spec.Policy == decider.Classic {
-		tolerance = 0
-	}
-	spec.UpTolerance, spec.DownTolerance = *cmp.Or(v.upTolerance, &tolerance), *cmp.Or(v.downTolerance, &tolerance)
-
+	spec := &v.spec
 	if spec.InitialScale == 0 && !v.knative.AllowZeroInitialScale {
 		spec.InitialScale = clusterInitialScale
 	}
 	if spec.MaxScale > 0 {
 		spec.MinScale, spec.InitialScale = min(spec.MinScale, spec.MaxScale), min(spec.InitialScale, spec.MaxScale)
 	}
+	if spec.Policy != decider.Classic && !v.origins.up.tolerance.set() {
+		spec.UpTolerance = defaultTolerance
+	}
+	if spec.Policy != decider.Classic && !v.origins.down.tolerance.set() {
+		spec.DownTolerance = defaultTolerance
+	}
+	return &v
+}
+
+// Resolve returns the settings of a revision whose pods take containerConcurrency requests at once, or any number at 0.
+func Resolve(cluster Cluster, annotations Annotations, containerConcurrency int64) Revision {
+	v := layered(cluster, annotations)
+	spec := v.spec
+	spec.Target, spec.Capacity = v.target(annotations.good, containerConcurrency)
+	panicWindow := time.Duration(float64(spec.StableWindow) * v.panicWindowPercentage / 100)
+	spec.PanicWindow = max(panicWindow.Round(time.Second), time.Second)
+	spec.PanicThreshold = v.panicThresholdPercentage / 100
+	spec.KeepLastPod = !v.knative.EnableScaleToZero
 	return Revision{
 		Spec:              spec,
 		GracePeriod:       v.knative.ScaleToZeroGracePeriod,
@@ -118,4 +132,9 @@ func (v *values) target(annotations layer, containerConcurrency int64) (target, 
 		ObjectMeta: metav1.ObjectMeta{Annotations: known},
 		Spec:       v1alpha1.PodAutoscalerSpec{ContainerConcurrency: containerConcurrency},
 	}, &v.knative)
+}
+
+// class is that of a revision with these settings.
+func class(cluster Cluster, annotations Annotations) string {
+	return cmp.Or(annotations.good[autoscaling.ClassAnnotationKey], cluster.good["pod-autoscaler-class"], autoscaling.KPA)
 }

@@ -52,8 +52,8 @@ func TestTheDefaults(t *testing.T) {
 
 	stated := map[string]string{}
 	for _, k := range table {
-		if k.configMap != "" && k.initial != "" {
-			stated[k.configMap] = k.initial
+		if k.configMap != nil && k.initial != "" {
+			stated[k.configMap[0]] = k.initial
 		}
 	}
 	ours, err := asconfig.NewConfigFromMap(stated)

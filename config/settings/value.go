@@ -17,22 +17,47 @@ type value struct {
 	accepts string
 	// set stores text, or returns false and changes nothing.
 	set func(v *values, text string) bool
+	// cause, if set, says what is wrong with a text that set refuses.
+	cause func(text string) error
 }
 
 // check returns text as set takes it, or what is wrong with it under the given name.
 func (kind value) check(name, text string) (string, *Problem) {
-	trimmed := strings.TrimSpace(text)
-	if !kind.set(&values{}, trimmed) {
-		return "", &Problem{name, text, "want " + kind.accepts}
+	good := strings.TrimSpace(text)
+	if strings.Contains(good, "\n") {
+		good = text // The first line's indentation counts.
 	}
-	return trimmed, nil
+	switch {
+	case kind.takes(good):
+		return good, nil
+	case kind.cause != nil:
+		return "", &Problem{name, text, kind.cause(good).Error()}
+	}
+	return "", &Problem{name, text, "want " + kind.accepts + kind.suggest(good)}
+}
+
+func (kind value) takes(text string) bool { return kind.set(&values{}, text) }
+
+var units = strings.NewReplacer(" ", "", "seconds", "s", "secs", "s", "sec", "s", "minutes", "m", "mins", "m", "min", "m", "hours", "h", "hour", "h")
+
+// suggest tries the usual slips: a unit left out, added or spelt out, a decimal comma, a capital.
+func (kind value) suggest(text string) string {
+	plain := units.Replace(strings.ToLower(text))
+	guesses := []string{plain, plain + "s", plain + "%", strings.TrimSuffix(plain, "%"), strings.TrimSuffix(plain, "/s"), strings.TrimSuffix(plain, ".0")}
+	if whole, decimals, found := strings.Cut(plain, ","); found && len(decimals) != 3 {
+		guesses = append(guesses, whole+"."+decimals)
+	}
+	if i := slices.IndexFunc(guesses, kind.takes); i >= 0 && guesses[i] != "" {
+		return fmt.Sprintf("; did you mean %.64q?", guesses[i])
+	}
+	return ""
 }
 
 // field picks where a value is stored. It is nil for a value that only Knative's own code reads.
 type field[T any] func(*values) *T
 
 func parsed[T any](to field[T], accepts string, parse func(string) (T, bool)) value {
-	return value{accepts, func(v *values, text string) bool {
+	return value{accepts: accepts, set: func(v *values, text string) bool {
 		result, ok := parse(text)
 		if ok && to != nil {
 			*to(v) = result
@@ -83,23 +108,41 @@ func burstCapacity() value {
 	})
 }
 
-// fraction takes a plain number, a percentage, or thousandths as a HorizontalPodAutoscaler writes them.
+// share takes a plain number, a percentage, or thousandths as a HorizontalPodAutoscaler writes them.
+func share(text string) (float64, bool) {
+	unit := 1.0
+	if rest, ok := strings.CutSuffix(text, "%"); ok {
+		text, unit = rest, 100
+	} else if rest, ok := strings.CutSuffix(text, "m"); ok {
+		text, unit = rest, 1000
+	}
+	f, ok := finite(text)
+	return f / unit, ok && f >= 0
+}
+
 func fraction(store func(*values, float64)) value {
-	return value{"a share from 0 to 1, written as 0.05, 5% or 50m", func(v *values, text string) bool {
-		unit := 1.0
-		if rest, ok := strings.CutSuffix(text, "%"); ok {
-			text, unit = rest, 100
-		} else if rest, ok := strings.CutSuffix(text, "m"); ok {
-			text, unit = rest, 1000
+	return value{accepts: "a share from 0 to 1, written as 0.05, 5% or 50m", set: func(v *values, text string) bool {
+		f, ok := share(text)
+		if ok = ok && f <= 1; ok {
+			store(v, f)
 		}
-		f, ok := finite(text)
-		if !ok || f < 0 || f > unit {
-			return false
-		}
-		store(v, f/unit)
-		return true
+		return ok
 	}}
 }
+
+// unlimited is another word for 0, where that means no limit.
+const unlimited = "unlimited"
+
+func orUnlimited(kind value) value {
+	return value{accepts: kind.accepts + "; 0 or unlimited for no limit", set: func(v *values, text string) bool {
+		if text == unlimited {
+			text = "0"
+		}
+		return kind.set(v, text)
+	}}
+}
+
+func rate(to field[float64]) value { return orUnlimited(number(to, 0, unbounded)) }
 
 func count(to field[int32], least int32) value {
 	return parsed(to, fmt.Sprintf("a whole number, at least %d", least), func(text string) (int32, bool) {
@@ -154,5 +197,5 @@ func algorithm() value {
 }
 
 func text() value {
-	return value{"any name", func(*values, string) bool { return true }}
+	return value{accepts: "any name", set: func(*values, string) bool { return true }}
 }

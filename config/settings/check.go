@@ -1,0 +1,105 @@
+package settings
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+)
+
+// Finding is a mistake in a file.
+type Finding struct {
+	File string
+	// Line is 0 for the file as a whole.
+	Line int
+	// Error marks what Swell or Knative refuses. The rest are warnings.
+	Error   bool
+	Message string
+}
+
+func (f Finding) String() string {
+	where, severity := f.File, "warning"
+	if f.Line > 0 {
+		where += ":" + strconv.Itoa(f.Line)
+	}
+	if f.Error {
+		severity = "error"
+	}
+	return fmt.Sprintf("%s: %s: %s", where, severity, f.Message)
+}
+
+// Checker finds mistakes in the manifests of Services and of config-autoscaler. The zero value has read none.
+type Checker struct {
+	files []checkedFile
+}
+
+type checkedFile struct {
+	name    string
+	objects []object
+	errs    []error
+}
+
+// Read takes one file. What is wrong with it comes back from Check.
+func (c *Checker) Read(name string, r io.Reader) {
+	objects, errs := readObjects(r)
+	c.files = append(c.files, checkedFile{name, objects, errs})
+}
+
+// Check returns the findings by file and line, and the number of objects that hold settings.
+// A Service is checked against the config-autoscaler of its own file, or else against the last one read.
+func (c *Checker) Check(ctx context.Context) (findings []Finding, checked int) {
+	var last *Cluster
+	for _, file := range c.files {
+		last = cmp.Or(clusterIn(file.objects), last)
+	}
+	for _, file := range c.files {
+		cluster := cmp.Or(clusterIn(file.objects), last)
+		own := unreadable(file.errs)
+		for _, o := range file.objects {
+			i := inspect(&o, *cmp.Or(cluster, &Cluster{}))
+			i.admit(ctx, cluster != nil)
+			own = append(own, i.findings...)
+			if o.revision != nil || o.config != nil {
+				checked++
+			}
+		}
+		for _, finding := range sorted(own) {
+			finding.File = file.name
+			findings = append(findings, finding)
+		}
+	}
+	return findings, checked
+}
+
+// clusterIn returns the last config-autoscaler among the objects, if there is one.
+func clusterIn(objects []object) *Cluster {
+	for _, o := range slices.Backward(objects) {
+		if o.config != nil {
+			cluster, _ := Cluster{}.Update(o.config.texts())
+			return &cluster
+		}
+	}
+	return nil
+}
+
+var withLine = regexp.MustCompile(`(?s)^line (\d+): (.*)`)
+
+func unreadable(errs []error) []Finding {
+	findings := make([]Finding, len(errs))
+	for i, err := range errs {
+		findings[i] = Finding{Error: true, Message: err.Error()}
+		if parts := withLine.FindStringSubmatch(err.Error()); parts != nil {
+			findings[i].Line, _ = strconv.Atoi(parts[1]) // The pattern has found digits.
+			findings[i].Message = parts[2]
+		}
+	}
+	return findings
+}
+
+func sorted(findings []Finding) []Finding {
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message)) })
+	return findings
+}

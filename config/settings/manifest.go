@@ -1,0 +1,189 @@
+package settings
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"knative.dev/serving/pkg/apis/serving"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+)
+
+// maxFile has room for the list of a few thousand Services.
+const maxFile = 16 << 20
+
+// entries is a mapping of texts, each with its line.
+type entries map[string]yaml.Node
+
+type metadata struct {
+	Name        string  `yaml:"name"`
+	Annotations entries `yaml:"annotations"`
+	Labels      entries `yaml:"labels"`
+}
+
+// revisionTemplate is a Revision, or what a Service makes one from.
+type revisionTemplate struct {
+	Metadata metadata `yaml:"metadata"`
+	Spec     struct {
+		ContainerConcurrency yaml.Node `yaml:"containerConcurrency"`
+	} `yaml:"spec"`
+}
+
+// object is the part of a Kubernetes object that holds settings.
+type object struct {
+	apiVersion, kind string
+	line             int
+	metadata         metadata
+	// revision is set for a Knative Service, Configuration or Revision, and config for config-autoscaler.
+	revision *revisionTemplate
+	config   entries
+}
+
+// readObjects takes YAML or JSON with any number of documents and lists. It returns
+// the objects that it could read, and errors that start with their line where they have one.
+func readObjects(r io.Reader) ([]object, []error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	if err != nil {
+		return nil, []error{err}
+	}
+	if len(data) > maxFile {
+		return nil, []error{fmt.Errorf("larger than the limit of %d MiB", maxFile>>20)}
+	}
+	var m manifest
+	for decoder := yaml.NewDecoder(bytes.NewReader(jsonAsYAML(data))); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return m.objects, m.errs
+		} else if err != nil {
+			cause := strings.TrimPrefix(err.Error(), "yaml: ")
+			if !strings.HasPrefix(cause, "line ") && strings.HasPrefix(cause, "found ") {
+				cause = "line 1: " + cause // The parser leaves that one out.
+			}
+			return m.objects, append(m.errs, errors.New(cause+": not YAML or JSON"))
+		}
+		m.add(document.Content[0])
+	}
+}
+
+type manifest struct {
+	objects []object
+	errs    []error
+}
+
+func (m *manifest) add(node *yaml.Node) {
+	var head struct {
+		APIVersion string    `yaml:"apiVersion"`
+		Kind       string    `yaml:"kind"`
+		Metadata   metadata  `yaml:"metadata"`
+		Items      yaml.Node `yaml:"items"`
+	}
+	switch {
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			m.add(item)
+		}
+	case node.Tag == "!!null":
+	case node.Kind != yaml.MappingNode:
+		m.errs = append(m.errs, fmt.Errorf("line %d: want a Kubernetes object", node.Line))
+	case !m.decoded(node.Decode(&head)):
+	case head.Items.Kind == yaml.SequenceNode:
+		m.add(&head.Items)
+	default:
+		o := object{apiVersion: head.APIVersion, kind: head.Kind, line: node.Line, metadata: head.Metadata}
+		if m.decoded(o.decodeSettings(node)) {
+			m.objects = append(m.objects, o)
+		}
+	}
+}
+
+var goType = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`)
+
+func (m *manifest) decoded(err error) bool {
+	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
+		for _, message := range wrong.Errors {
+			m.errs = append(m.errs, errors.New(goType.ReplaceAllString(message, "a value of the type $1 does not belong here; check the indentation")))
+		}
+	} else if err != nil {
+		m.errs = append(m.errs, err)
+	}
+	return err == nil
+}
+
+func (o *object) decodeSettings(node *yaml.Node) error {
+	switch {
+	case o.is("Revision"):
+		return node.Decode(&o.revision)
+	case o.is("Service"), o.is("Configuration"):
+		var service struct {
+			Spec struct{ Template revisionTemplate }
+		}
+		o.revision = &service.Spec.Template
+		return node.Decode(&service)
+	case o.kind == "ConfigMap" && o.metadata.Name == asconfig.ConfigName:
+		configMap := struct{ Data entries }{entries{}}
+		o.config = configMap.Data
+		return node.Decode(&configMap)
+	}
+	return nil
+}
+
+// is reports whether the object is of one of Knative Serving's kinds.
+func (o *object) is(kind string) bool {
+	return o.kind == kind && strings.HasPrefix(o.apiVersion, serving.GroupName+"/")
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// jsonAsYAML turns a stream of JSON values into YAML documents on the same lines, and returns anything else as it is.
+func jsonAsYAML(data []byte) []byte {
+	var documents []byte
+	for decoder, from := json.NewDecoder(bytes.NewReader(data)), int64(0); ; from = decoder.InputOffset() {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return documents
+		} else if err != nil {
+			return data
+		}
+		lines := bytes.Count(data[from:decoder.InputOffset()-int64(len(value))], []byte("\n"))
+		if from > 0 {
+			lines = max(lines, 1)
+		}
+		documents = append(documents, strings.Repeat("\n", lines)+"--- "...)
+		documents = append(documents, jsonString.ReplaceAllFunc(value, requote)...)
+	}
+}
+
+// requote rewrites a JSON string without the escapes that YAML lacks.
+func requote(literal []byte) []byte {
+	var text string
+	if !bytes.Contains(literal, []byte(`\`)) || json.Unmarshal(literal, &text) != nil {
+		return literal
+	}
+	return strconv.AppendQuote(nil, text)
+}
+
+// texts leaves out what is not a scalar.
+func (e entries) texts() map[string]string {
+	data := make(map[string]string, len(e))
+	for name, node := range e {
+		if node = unalias(node); node.Kind == yaml.ScalarNode {
+			data[name] = node.Value
+		}
+	}
+	return data
+}
+
+func unalias(node yaml.Node) yaml.Node {
+	if node.Alias != nil {
+		return *node.Alias
+	}
+	return node
+}
