@@ -43,6 +43,7 @@ spec:
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
           ports:
             - {name: websocket, containerPort: 8080}
+            - {name: explain, containerPort: 8081}
             - {name: metrics, containerPort: 9090}
             - {name: profiling, containerPort: 8008}
           readinessProbe:

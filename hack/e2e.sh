@@ -25,12 +25,14 @@ kubectl -n knative-serving get deployment controller >/dev/null ||
   fail "That cluster needs Knative Serving v0.48 and an ingress first."
 
 APP_IMAGE=$(ko build ./test/app)
-export APP_IMAGE
+SWELL=$REPO/out/swell
+go build -o "$SWELL" ./cmd/swell
+export APP_IMAGE SWELL
 go_test() { go test -tags e2e -count 1 -v -timeout 40m -parallel 8 ./test/e2e "$@"; }
 
 install_swell() {
   ko apply -f config/
-  for deployment in swell-nats swell-collector autoscaler activator; do
+  for deployment in swell-nats swell-collector autoscaler autoscaler-hpa activator; do
     kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
   done
 }
@@ -38,7 +40,8 @@ install_swell() {
 # These are the README's steps.
 restore_knative() {
   kubectl apply -f "$SERVING_CORE" --selector 'app.kubernetes.io/component in (activator,autoscaler)'
-  for deployment in autoscaler activator; do
+  kubectl apply -f "$SERVING_HPA"
+  for deployment in autoscaler autoscaler-hpa activator; do
     kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
   done
   kubectl -n knative-serving delete --selector app.kubernetes.io/part-of=swell \
@@ -60,7 +63,7 @@ full)
   if [ -n "${OWN_CLUSTER:-}" ]; then
     hack/cluster/knative-tests.sh TestAutoscaleUpDownUp TestFastScaleToZero TestTargetBurstCapacity TestActivatorOverload \
       TestWebSocketViaActivator TestGRPCStreamingPingViaActivator
-    SERVING_CORE=$STATE/serving-core.yaml under_load restore_knative
+    SERVING_CORE=$STATE/serving-core.yaml SERVING_HPA=$STATE/serving-hpa.yaml under_load restore_knative
   fi
   ;;
 replay)

@@ -24,10 +24,11 @@ func main() {
 }
 
 func run(ctx context.Context, c *boot.Component) error {
-	impl, scaler, err := kpa.NewController(ctx, c.ConfigMaps)
+	controller, err := kpa.NewController(ctx, c.ConfigMaps)
 	if err != nil {
 		return err
 	}
+	scaler := controller.Scaler
 	malformed, err := countDropped(scaler, c.Logger)
 	if err != nil {
 		return err
@@ -61,7 +62,8 @@ func run(ctx context.Context, c *boot.Component) error {
 	group, ctx := errgroup.WithContext(ctx)
 	go scaler.Run(ctx)
 	go held.announce(ctx, bus.PublishLead)
-	group.Go(func() error { return impl.Run(ctx) })
+	group.Go(func() error { return controller.Run(ctx) })
+	group.Go(func() error { return serveExplanations(ctx, controller.Explainer) })
 	group.Go(func() error {
 		return intake.Server{Receive: held.forwarder.Process, Malformed: malformed, Refuse: held.wrongHost}.Serve(ctx, listener)
 	})

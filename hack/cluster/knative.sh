@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds stock Knative Serving from its module and installs it. Runs under enter.sh.
-# It leaves the manifest in $STATE/serving-core.yaml, which is also the way back from Swell.
+# It leaves the manifests in $STATE/serving-core.yaml and serving-hpa.yaml, which are also the way back from Swell.
 set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 cd "$SCRIPTS"
@@ -13,7 +13,8 @@ retry 60 kubectl wait --for=condition=Established crd --all
 touch "$STATE/crds-ready"
 
 ko resolve --base-import-paths --sbom none --recursive -f "$core" >"$STATE/serving-core.yaml" 2>"$STATE/log/ko.log"
-kubectl apply -f "$STATE/serving-core.yaml" >/dev/null
+ko resolve --base-import-paths --sbom none -f "$core/../hpa-autoscaling" >"$STATE/serving-hpa.yaml" 2>>"$STATE/log/ko.log"
+kubectl apply -f "$STATE/serving-core.yaml" -f "$STATE/serving-hpa.yaml" >/dev/null
 kubectl -n knative-serving wait --for=condition=Available deployment --all --timeout=180s >/dev/null
 
 # The webhook is Available before its Service can be reached, so these may fail at first.

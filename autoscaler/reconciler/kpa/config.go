@@ -1,40 +1,30 @@
 package kpa
 
 import (
+	"cmp"
 	"context"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	"knative.dev/pkg/configmap"
-	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 	"knative.dev/serving/pkg/deployment"
 
-	"github.com/swell/swell/config/settings"
+	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 )
 
-// config holds the last good content of the ConfigMaps. Unlike Knative's store, it starts on a bad one too.
+// config holds the last good content of the ConfigMaps. The zero value is the defaults.
 type config struct {
-	mu      sync.Mutex
-	current configValues
+	autoscaler shared.Config
+	warned     shared.Warned
+	deadline   atomic.Int64
 }
 
-type configValues struct {
-	settings         settings.Cluster
-	progressDeadline time.Duration
-}
-
-func newConfig() *config {
-	return &config{current: configValues{progressDeadline: deployment.ProgressDeadlineDefault}}
-}
-
-func (c *config) load() configValues {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.current
+func (c *config) progressDeadline() time.Duration {
+	return cmp.Or(time.Duration(c.deadline.Load()), deployment.ProgressDeadlineDefault)
 }
 
 // watch calls changed after each update.
@@ -45,15 +35,8 @@ func (c *config) watch(ctx context.Context, watcher configmap.Watcher, changed f
 }
 
 func (c *config) setAutoscaler(ctx context.Context, cm *corev1.ConfigMap) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var problems []settings.Problem
-	c.current.settings, problems = c.current.settings.Update(cm.Data)
-	for _, problem := range problems {
-		w := invalidSetting(problem)
-		logging.FromContext(ctx).Warnw(w.message, zap.String("configMap", cm.Name))
-		controller.GetEventRecorder(ctx).Event(cm, corev1.EventTypeWarning, w.reason, w.message)
-	}
+	logger := logging.FromContext(ctx).With(zap.String("configMap", cm.Name))
+	c.warned.Warn(logging.WithLogger(ctx, logger), cm, c.autoscaler.Set(cm.Data))
 }
 
 func (c *config) setDeployment(ctx context.Context, cm *corev1.ConfigMap) {
@@ -62,7 +45,5 @@ func (c *config) setDeployment(ctx context.Context, cm *corev1.ConfigMap) {
 		logging.FromContext(ctx).Warnw("Keeping the last good progress deadline", zap.String("configMap", cm.Name), zap.Error(err))
 		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.current.progressDeadline = parsed.ProgressDeadline
+	c.deadline.Store(int64(parsed.ProgressDeadline))
 }

@@ -9,50 +9,55 @@ import (
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/logging"
 
-	"github.com/swell/swell/config/settings"
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 )
 
-// The reasons of Swell's Events.
+// The reasons of the Events that are not about settings.
 const (
-	eventScaled         = "Scaled"
-	eventInvalidSetting = "InvalidSetting"
-	eventLoadMissing    = "LoadMissing"
-	eventLastPodKept    = "LastPodKept"
+	eventScaled      = "Scaled"
+	eventLoadMissing = "LoadMissing"
+	eventLastPodKept = "LastPodKept"
 )
 
-type warning struct {
-	reason, message string
+const keptChanges = 10
+
+// changes are a revision's last ones. The list is replaced, never edited, so a snapshot may share it.
+type changes struct {
+	list []explain.Change
+	// paced says that the last one was a step of a longer move.
+	paced bool
 }
 
-func invalidSetting(problem settings.Problem) warning {
-	return warning{eventInvalidSetting, problem.Error() + ". The last good value, or else the default, stays."}
+// add joins the steps of a paced move, which would soon crowd out all else.
+func (c *changes) add(v *view, next plan) {
+	change := explain.Change{Time: v.now, From: new(v.scale.replicas), To: next.replicas, Steps: 1, Reason: next.reason}
+	older := c.list[max(0, len(c.list)-keptChanges+1):]
+	if c.paced && next.replicas > v.scale.replicas {
+		last := c.list[len(c.list)-1]
+		change.From, change.Steps, older = last.From, last.Steps+1, c.list[:len(c.list)-1]
+	}
+	c.list = append(slices.Clone(older), change)
+	c.paced = v.status.Settled() > decider.StageBounds
 }
 
 // announce says why the count changed. The recorder limits the rate of Events; the log has every change.
 func announce(ctx context.Context, v *view, next plan) {
+	v.memory.changes.add(v, next)
 	logging.FromContext(ctx).Infow("Scaled", zap.Int32("from", v.scale.replicas), zap.Int32("to", next.replicas),
 		zap.Int32("ready", v.ready), zap.String("reason", next.reason))
 	controller.GetEventRecorder(ctx).Eventf(v.pa, corev1.EventTypeNormal, eventScaled,
 		"From %d to %d: %s", v.scale.replicas, next.replicas, next.reason)
 }
 
-// warn emits each warning once for as long as it applies.
-func warn(ctx context.Context, v *view, next plan) {
-	var warnings []warning
-	for _, problem := range v.problems {
-		warnings = append(warnings, invalidSetting(problem))
-	}
+func warnings(v *view, next plan) []shared.Warning {
+	all := slices.Clip(v.memory.settings.Warnings)
 	if v.status.Outage && next.replicas > v.settings.Spec.MinScale {
-		warnings = append(warnings, warning{eventLoadMissing, "The count may grow but not fall: " + v.status.Load.Missing})
+		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
 	}
-	if next.stuck != "" {
-		warnings = append(warnings, warning{eventLastPodKept, "The last pod stays: " + next.stuck})
+	if next.stuck {
+		all = append(all, shared.Warning{Reason: eventLastPodKept, Message: "The last pod stays: " + next.kept})
 	}
-	for _, w := range warnings {
-		if !slices.Contains(v.memory.warned, w) {
-			logging.FromContext(ctx).Warn(w.message)
-			controller.GetEventRecorder(ctx).Event(v.pa, corev1.EventTypeWarning, w.reason, w.message)
-		}
-	}
-	v.memory.warned = warnings
+	return all
 }

@@ -21,6 +21,8 @@ const (
 	overdue = 30 * time.Second
 	// lastLook is how fresh a scrape must be for the last pod to go.
 	lastLook = 2 * collector.Interval
+
+	awaitsLoad = "a whole window of load is known"
 )
 
 // plan is what a reconcile makes of a decision. They differ only on the way to zero.
@@ -29,8 +31,10 @@ type plan struct {
 	want, replicas int32
 	reason         string
 	timedOut       bool
-	// stuck says why the last pod has stayed for longer than it should.
-	stuck   string
+	// kept says why pods stay that the decision does not want: until recheck, or until what awaits names.
+	kept, awaits string
+	// stuck says that the last pod has stayed for longer than it should.
+	stuck   bool
 	recheck time.Duration
 }
 
@@ -50,14 +54,16 @@ func (r *reconciler) plan(ctx context.Context, v *view) plan {
 func (r *reconciler) awaitActivation(v *view) plan {
 	deadline, set := v.pa.ProgressDeadline()
 	if !set {
-		deadline = r.config.load().progressDeadline
+		deadline = r.config.progressDeadline()
 	}
 	if v.pa.Status.CanFailActivation(v.now, deadline+deadlineMargin) {
 		return plan{timedOut: true, reason: "the pods were not ready within the progress deadline of " + deadline.String()}
 	}
 	// The condition's time is in whole seconds, and unset in the first reconcile.
 	left := deadline + deadlineMargin + time.Second - min(v.now.Sub(activeChanged(v)), deadline+deadlineMargin)
-	return keepStarting(v, left)
+	next := keepStarting(v, left)
+	next.awaits = "its pods are ready, or the progress deadline passes"
+	return next
 }
 
 func keepStarting(v *view, recheck time.Duration) plan {
@@ -65,7 +71,8 @@ func keepStarting(v *view, recheck time.Duration) plan {
 	if limit := v.settings.Spec.MaxScale; limit > 0 {
 		count = min(count, limit)
 	}
-	return plan{want: count, replicas: count, reason: "the revision is starting", recheck: recheck}
+	const reason = "the revision is starting"
+	return plan{want: count, replicas: count, reason: reason, kept: reason, recheck: recheck}
 }
 
 // deactivate is the first step to zero: it brings the activator into the path and keeps one pod.
@@ -75,9 +82,10 @@ func deactivate(v *view) plan {
 		return keepStarting(v, recovery-active)
 	}
 	next := plan{replicas: min(v.scale.replicas, 1), reason: v.status.Reason()}
-	left := v.settings.Spec.StableWindow - active
-	if left > 0 || v.status.Load.Missing != "" {
-		next.want, next.replicas, next.recheck = 1, 1, max(left, 0)
+	if left := v.settings.Spec.StableWindow - active; left > 0 {
+		next.want, next.replicas, next.recheck, next.kept = 1, 1, left, "the last pod stays for one window"
+	} else if missing := v.status.Load.Missing; missing != "" {
+		next.want, next.replicas, next.kept, next.awaits = 1, 1, missing, awaitsLoad
 	}
 	return next
 }
@@ -85,7 +93,11 @@ func deactivate(v *view) plan {
 // endLastPod is the second step: the pod goes once no request can be on its way to it.
 func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 	next := plan{replicas: v.scale.replicas, reason: v.status.Reason()}
-	if next.replicas == 0 || v.status.Load.Missing != "" {
+	if next.replicas == 0 {
+		return next
+	}
+	if missing := v.status.Load.Missing; missing != "" {
+		next.kept, next.awaits = missing, awaitsLoad
 		return next
 	}
 	retention := v.settings.Retention
@@ -94,23 +106,22 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 	}
 	inactive := v.pa.Status.InactiveFor(v.now)
 	if left := max(retention-inactive, v.settings.GracePeriod-max(inactive, v.sks.Status.ProxyFor())); left > 0 {
-		next.recheck = left
+		next.recheck, next.kept = left, "scale-to-zero-grace-period keeps the last pod"
+		if left == retention-inactive {
+			next.kept = "scale-to-zero-pod-retention-period keeps the last pod"
+		}
 		return next
 	}
 
-	var obstacle string
 	switch {
 	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, v.memory):
-		obstacle = "no probe shows the activator in the request path"
+		next.kept, next.awaits = "no probe shows the activator in the request path", "one does"
 	case v.ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook:
-		obstacle = "the collector has not checked it for direct connections"
+		next.kept, next.awaits = "the collector has not checked it for direct connections", "it has"
 	default:
 		next.replicas = 0
 		return next
 	}
-	next.recheck = poll
-	if inactive > max(retention, v.settings.GracePeriod)+overdue {
-		next.stuck = obstacle
-	}
+	next.recheck, next.stuck = poll, inactive > max(retention, v.settings.GracePeriod)+overdue
 	return next
 }

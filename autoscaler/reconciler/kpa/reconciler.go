@@ -19,6 +19,7 @@ import (
 	"knative.dev/serving/pkg/resources"
 
 	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/config/settings"
 )
@@ -26,16 +27,17 @@ import (
 // tracker is the part of the multiscaler that the reconciler uses.
 type tracker interface {
 	Track(collector.Key, multiscaler.Target, time.Time) multiscaler.Status
+	Status(collector.Key) (multiscaler.Status, bool)
 	Forget(collector.Key)
 }
 
 type reconciler struct {
 	tracker  tracker
-	config   *config
+	config   config
 	base     *autoscaling.Base
 	pods     corelisters.PodLister
 	replicas replicas
-	memories memories
+	memories shared.Memories[memory]
 	// activatorInPath reports what a recent probe showed, and starts another if need be.
 	activatorInPath func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool
 	now             func() time.Time
@@ -52,7 +54,7 @@ type view struct {
 	pa       *v1alpha1.PodAutoscaler
 	memory   *memory
 	settings settings.Revision
-	problems []settings.Problem
+	follower bool
 	// sks is empty until the ServerlessService exists.
 	sks    *netv1alpha1.ServerlessService
 	scale  scale
@@ -73,12 +75,15 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 	}
 
 	next := r.plan(ctx, v)
-	warn(ctx, v, next)
+	defer v.show(next)
+	v.memory.warned.Warn(ctx, pa, warnings(v, next))
 	if next.replicas != v.scale.replicas {
 		if err := r.replicas.write(ctx, v, next.replicas); err != nil {
 			return err
 		}
 		announce(ctx, v, next)
+		v.scale = *v.memory.written
+		r.track(v) // A budget's clock starts when it sees the change.
 	}
 	sks, err := r.base.ReconcileSKS(ctx, pa, mode(v, next), activators(v))
 	if err != nil {
@@ -93,28 +98,34 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 
 // ObserveKind keeps the history of a revision that another replica scales.
 func (r *reconciler) ObserveKind(_ context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
-	if _, err := r.observe(pa, true); err != nil && !apierrors.IsNotFound(err) {
+	v, err := r.observe(pa, true)
+	if err == nil {
+		v.show(plan{})
+	} else if !apierrors.IsNotFound(err) {
 		return err
 	}
 	return nil
 }
 
 func (r *reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName) error {
-	r.forget(collector.Key(key))
+	r.forget(key)
 	return nil
 }
 
-func (r *reconciler) forget(key collector.Key) {
-	r.tracker.Forget(key)
-	r.memories.forget(key)
+func (r *reconciler) forget(key types.NamespacedName) {
+	r.tracker.Forget(collector.Key(key))
+	r.memories.Forget(key)
 }
 
 // observe gathers the view from the informers' caches, and brings the multiscaler up to date with it.
 func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, error) {
-	key := collector.Key{Namespace: pa.Namespace, Name: pa.Name}
-	v := &view{pa: pa, memory: r.memories.of(key, pa.UID), now: r.now()}
-	v.memory.annotations, v.problems = v.memory.annotations.Update(pa.Annotations)
-	v.settings = settings.Resolve(r.config.load().settings, v.memory.annotations, pa.Spec.ContainerConcurrency)
+	key := types.NamespacedName{Namespace: pa.Namespace, Name: pa.Name}
+	m := r.memories.Of(key, pa.UID)
+	if m.settings.Update(&r.config.autoscaler, pa.Annotations) || m.concurrency != pa.Spec.ContainerConcurrency {
+		m.concurrency = pa.Spec.ContainerConcurrency
+		m.resolved = settings.Resolve(*m.settings.Cluster, m.settings.Annotations, m.concurrency)
+	}
+	v := &view{pa: pa, memory: m, settings: m.resolved, follower: follower, now: r.now()}
 
 	var err error
 	if v.scale, err = r.replicas.read(pa, v.memory); err != nil {
@@ -134,15 +145,17 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 	if pa.Status.IsScaleTargetInitialized() {
 		spec.InitialScale = 0
 	}
-	target := multiscaler.Target{
-		UID: string(pa.UID), Spec: *spec, Count: v.scale.replicas, Ready: v.ready,
+	v.status = r.track(v)
+	return v, nil
+}
+
+func (r *reconciler) track(v *view) multiscaler.Status {
+	pa := v.pa
+	return r.tracker.Track(collector.Key{Namespace: pa.Namespace, Name: pa.Name}, multiscaler.Target{
+		UID: string(pa.UID), Spec: v.settings.Spec, Count: v.scale.replicas, Ready: v.ready,
+		Asleep:      pa.Status.IsInactive(),
 		Direct:      v.sks.Spec.Mode == netv1alpha1.SKSOperationModeServe,
 		Established: pa.Status.IsScaleTargetInitialized(),
-		Follower:    follower,
-	}
-	if pa.Status.IsInactive() {
-		target.Count = 0 // A pod that is left is only waiting for its end.
-	}
-	v.status = r.tracker.Track(key, target, v.now)
-	return v, nil
+		Follower:    v.follower,
+	}, r.now())
 }

@@ -74,6 +74,14 @@ func TestANewRevision(t *testing.T) {
 			state{active: active, age: second, unreachable: true, replicas: 4, ready: 1, mode: proxy, settings: "min-scale=4"},
 			[]string{"again in 4s"},
 		},
+		"is not failed by a pace that outlasts the progress deadline": {
+			state{fresh: true, active: activating, age: hour, replicas: 2, ready: 2, mode: proxy, settings: "min-scale=3 initial-scale=2", configMap: "cluster-scale-up-replicas-per-second=1"},
+			nil,
+		},
+		"gets its first pod whatever the budget": {
+			state{fresh: true, active: activating, mode: proxy, settings: "min-scale=1 initial-scale=0", configMap: "allow-zero-initial-scale=true cluster-scale-up-replicas-per-second=1"},
+			[]string{scaleTo(1), "want 1, active Unknown Queued, initialized false", "Normal Scaled From 0 to 1: the revision is starting", "again in 10m31s"},
+		},
 		"fails at the progress deadline": {
 			state{fresh: true, active: activating, age: 631 * second, replicas: 1, mode: proxy},
 			[]string{scaleTo(0), "want 0, active False TimedOut, initialized false",
@@ -163,8 +171,21 @@ func TestABadValueWarnsOnceAndTheLastGoodOneStays(t *testing.T) {
 	if _, err := w.own.observe(w.pa, false); err != nil || w.tracked.Spec.Target != 100 {
 		t.Errorf("another revision of the same name has target %v, %v; want the default", w.tracked.Spec.Target, err)
 	}
-	if err := w.own.ObserveDeletion(t.Context(), types.NamespacedName{Namespace: "default", Name: "hello"}); err != nil || w.tracked != nil || len(w.own.memories.byKey) > 0 {
+	key := types.NamespacedName{Namespace: "default", Name: "hello"}
+	if err := w.own.ObserveDeletion(t.Context(), key); err != nil || w.tracked != nil || w.own.memories.Find(key, "2") != nil {
 		t.Errorf("a deleted revision is still known (%v)", err)
+	}
+}
+
+func TestSettingsThatDoNothingOrSlowARollOutWarnOnce(t *testing.T) {
+	w := newWorld(t, state{active: active, replicas: 3, ready: 3, mode: proxy, load: 25, configMap: "window=1s", settings: "targetUtilization=70 scale-up-delay=5m"})
+	want := []string{
+		"Warning IgnoredSetting window does nothing: did you mean stable-window?",
+		"Warning IgnoredSetting autoscaling.knative.dev/targetUtilization does nothing: did you mean autoscaling.knative.dev/target-utilization-percentage?",
+		"Warning SlowRollOut autoscaling.knative.dev/scale-up-delay slows a roll-out",
+	}
+	if got := slices.Concat(w.reconcile(), w.reconcile()); !slices.EqualFunc(got, want, strings.HasPrefix) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -33,7 +33,7 @@ func (r replicas) read(pa *v1alpha1.PodAutoscaler, m *memory) (scale, error) {
 	if err != nil {
 		return scale{}, err
 	}
-	if w := m.written; w != nil && w.uid == target.UID && w.generation == target.Generation {
+	if w := m.written; w != nil && w.uid == target.UID && w.generation > target.Generation {
 		return *w, nil
 	}
 	return scale{target.UID, target.Generation, ptr.Deref(target.Spec.Replicas, 1)}, nil
@@ -46,9 +46,10 @@ func (r replicas) write(ctx context.Context, v *view, count int32) error {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count)
-	if _, err := r.client.Resource(*resource).Namespace(v.pa.Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+	patched, err := r.client.Resource(*resource).Namespace(v.pa.Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if err != nil {
 		return fmt.Errorf("scale %s to %d: %w", name, count, err)
 	}
-	v.memory.written = &scale{v.scale.uid, v.scale.generation, count}
+	v.memory.written = &scale{patched.GetUID(), patched.GetGeneration(), count}
 	return nil
 }

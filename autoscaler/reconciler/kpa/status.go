@@ -5,6 +5,8 @@ import (
 
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 )
 
 // The reasons of the Active condition are Knative's, since tools match on them.
@@ -30,12 +32,7 @@ func needed(v *view) int32 {
 func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	status := &v.pa.Status
 	status.DesiredScale, status.ActualScale = new(next.want), new(v.ready)
-	status.ServiceName, status.MetricsServiceName = sks.Status.ServiceName, sks.Status.PrivateServiceName
-	if sks.IsReady() {
-		status.MarkSKSReady()
-	} else {
-		status.MarkSKSNotReady(sks.Status.GetCondition(netv1alpha1.ServerlessServiceConditionReady).GetMessage())
-	}
+	shared.MirrorService(status, sks)
 	if v.ready >= needed(v) && status.ServiceName != "" {
 		status.MarkScaleTargetInitialized()
 	}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -73,17 +74,24 @@ type world struct {
 	writes  []string
 	events  *record.FakeRecorder
 	tracked *multiscaler.Target
+	status  multiscaler.Status
 }
 
 func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time) multiscaler.Status {
 	w.tracked = &target
-	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing}, Ready: target.Ready, Now: now}
+	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing}, Replicas: target.Count, Ready: target.Ready, Now: now}
+	if target.Asleep {
+		target.Count = 0
+	}
 	status := multiscaler.Status{Decision: decider.New(in, target.Count).Beat(in), Load: in.Load, Outage: strings.Contains(w.missing, "silent")}
 	if !w.unscraped {
 		status.Scraped = now
 	}
+	w.status = status
 	return status
 }
+
+func (w *world) Status(collector.Key) (multiscaler.Status, bool) { return w.status, w.tracked != nil }
 
 func (w *world) Forget(collector.Key) { w.tracked = nil }
 
@@ -120,9 +128,9 @@ func newWorld(t *testing.T, s state) *world {
 		fake.PrependReactor("*", "*", w.record)
 	}
 	w.own = &reconciler{
-		tracker: w, config: newConfig(),
-		base: &autoscaling.Base{NetworkingClient: network, SKSLister: netlisters.NewServerlessServiceLister(index(t, services...))},
-		pods: corelisters.NewPodLister(index(t, w.pods()...)),
+		tracker: w,
+		base:    &autoscaling.Base{NetworkingClient: network, SKSLister: netlisters.NewServerlessServiceLister(index(t, services...))},
+		pods:    corelisters.NewPodLister(index(t, w.pods()...)),
 		replicas: replicas{dynamic, func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 			return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
 		}},
@@ -215,7 +223,9 @@ func (w *world) pods() []*corev1.Pod {
 func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error) {
 	if patch, ok := action.(clienttesting.PatchAction); ok {
 		w.writes = append(w.writes, string(patch.GetPatch()))
-		return true, nil, nil
+		patched := &unstructured.Unstructured{}
+		patched.SetGeneration(1)
+		return true, patched, nil
 	}
 	write, ok := action.(clienttesting.UpdateAction)
 	if !ok {

@@ -1,0 +1,89 @@
+// Package explain is the answer to "why does this revision have this many pods", as the
+// autoscaler serves it and swell explain prints it.
+package explain
+
+import "time"
+
+// The autoscaler is reached through the API server's proxy for this Service and port.
+const (
+	Service = "swell-explain:http"
+	// Path is followed by NAMESPACE/NAME.
+	Path = "/v1/revisions/"
+	// UIDHeader must hold the PodAutoscaler's UID. Only those who may read that object know it,
+	// so RBAC decides who gets an answer, although the proxy does not say who asks.
+	UIDHeader = "Swell-Uid"
+)
+
+// Revision explains one revision at one moment.
+type Revision struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	Class     string    `json:"class"`
+	Time      time.Time `json:"time"`
+	// Standby marks the answer of an autoscaler replica that does not scale this revision.
+	Standby bool `json:"standby,omitempty"`
+
+	Replicas int32  `json:"replicas"`
+	Ready    int32  `json:"ready"`
+	Reason   string `json:"reason"`
+	Hold     Hold   `json:"hold"`
+	// Load and Stages are left out for the hpa class.
+	Load     *Load     `json:"load,omitempty"`
+	Stages   []Stage   `json:"stages,omitempty"`
+	Settings []Setting `json:"settings"`
+	Warnings []string  `json:"warnings"`
+	// Changes are the last ones, oldest first.
+	Changes []Change `json:"changes"`
+}
+
+// Hold is what keeps the count where it is.
+type Hold struct {
+	// Stage is the name of one of the stages, "reconciler" or "hpa".
+	Stage string `json:"stage"`
+	Says  string `json:"says"`
+	// Until is when it lets go if the load stays as it is. Where no clock decides that, Awaits says what does.
+	Until  time.Time `json:"until,omitzero"`
+	Awaits string    `json:"awaits,omitempty"`
+}
+
+// Load is what the last decision saw.
+type Load struct {
+	Metric              string  `json:"metric"`
+	Target              float64 `json:"target"`
+	Stable              float64 `json:"stable"`
+	StableWindowSeconds float64 `json:"stableWindowSeconds"`
+	Panic               float64 `json:"panic"`
+	PanicWindowSeconds  float64 `json:"panicWindowSeconds"`
+	Panicking           bool    `json:"panicking"`
+	Running             float64 `json:"running"`
+	Waiting             float64 `json:"waiting"`
+	// Missing says why the load may be higher than it seems.
+	Missing string `json:"missing,omitempty"`
+}
+
+// Stage is what one step made of the number. Says is empty if it left the number alone.
+type Stage struct {
+	Name     string `json:"name"`
+	Replicas int32  `json:"replicas"`
+	Says     string `json:"says,omitempty"`
+}
+
+// Setting is a value in force. Source is "default", "config-autoscaler" or "annotation".
+type Setting struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+	// Via names the key that gave the value, if that is another one.
+	Via string `json:"via,omitempty"`
+}
+
+// Change is one change of the count, or all the steps so far of a paced one.
+type Change struct {
+	// Time and Reason are those of the last step.
+	Time time.Time `json:"time"`
+	// From is left out for the hpa class.
+	From   *int32 `json:"from,omitempty"`
+	To     int32  `json:"to"`
+	Steps  int    `json:"steps"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,48 @@
+package shared
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
+	"knative.dev/pkg/controller"
+	pkgreconciler "knative.dev/pkg/reconciler"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	painformer "knative.dev/serving/pkg/client/injection/informers/autoscaling/v1alpha1/podautoscaler"
+)
+
+// WatchClass enqueues a PodAutoscaler of the class when it, its ServerlessService or an object of
+// the other informers that it owns changes. resync enqueues them all. forget is called for one that
+// has moved to another class: the generated reconciler says nothing of those.
+func WatchClass(ctx context.Context, impl *controller.Impl, class string, forget func(types.NamespacedName), owned ...cache.SharedIndexInformer) (resync func(), err error) {
+	autoscalers := painformer.Get(ctx).Informer()
+	ourClass := pkgreconciler.AnnotationFilterFunc(autoscaling.ClassAnnotationKey, class, false)
+	err = errors.Join(
+		On(autoscalers, ourClass, controller.HandleAll(impl.Enqueue)),
+		On(autoscalers, ourClass, cache.ResourceEventHandlerFuncs{DeleteFunc: func(object any) {
+			if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
+				forget(name.AsNamespacedName())
+			}
+		}}),
+	)
+	for _, informer := range append(owned, sksinformer.Get(ctx).Informer()) {
+		err = errors.Join(err, On(informer, controller.FilterController(&v1alpha1.PodAutoscaler{}), controller.HandleAll(impl.EnqueueControllerOf)))
+	}
+	return func() { impl.FilteredGlobalResync(ourClass, autoscalers) }, err
+}
+
+// On calls handler for the objects that pass the filter.
+func On(informer cache.SharedIndexInformer, filter func(any) bool, handler cache.ResourceEventHandler) error {
+	// A filter cannot see into the tombstone of an object whose deletion was missed.
+	filterOrTombstone := func(object any) bool {
+		if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = tombstone.Obj
+		}
+		return filter(object)
+	}
+	_, err := informer.AddEventHandler(cache.FilteringResourceEventHandler{FilterFunc: filterOrTombstone, Handler: handler})
+	return err
+}
