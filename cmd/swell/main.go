@@ -1,8 +1,9 @@
-// Command swell runs Swell's autoscaler over local processes.
+// Command swell tries, checks and explains Swell's scaling, and runs it over local processes.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -23,9 +24,11 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), demoServiceCommand(), runCommand())
+	root.AddCommand(demoCommand(), demoServiceCommand(), runCommand(), simulateCommand(), checkCommand(), explainCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "swell:", err)
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "swell:", err)
+		}
 		os.Exit(1)
 	}
 }

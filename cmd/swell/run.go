@@ -10,16 +10,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/swell/swell/cmd/swell/internal/local"
-	"github.com/swell/swell/config/settings"
 )
 
 // localMaxScale stands in for an unlimited max-scale: one machine is no cluster.
 const localMaxScale = 100
 
 type runFlags struct {
-	listen, file string
-	concurrency  int32
-	set          []string
+	listen  string
+	service serviceFlags
 }
 
 func runCommand() *cobra.Command {
@@ -34,7 +32,7 @@ func runCommand() *cobra.Command {
 			if len(args) == 0 {
 				return errors.New("no command to scale; give it after --")
 			}
-			options, err := flags.options(command.Flags().Changed("container-concurrency"))
+			options, err := flags.options(command)
 			if err != nil {
 				return err
 			}
@@ -48,9 +46,7 @@ func runCommand() *cobra.Command {
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8080", "the `address` to serve; a bare port means loopback")
-	command.Flags().Int32Var(&flags.concurrency, "container-concurrency", 0, "the `requests` that one process takes at once; 0 is any number")
-	command.Flags().StringVarP(&flags.file, "filename", "f", "", "a `file` with a Knative Service, for its annotations and containerConcurrency")
-	command.Flags().StringArrayVar(&flags.set, "set", nil, "a setting, as `KEY=VALUE`; overrides the file, and may be repeated")
+	flags.service.register(command)
 	return command
 }
 
@@ -61,28 +57,10 @@ func (f *runFlags) address() string {
 	return f.listen
 }
 
-func (f *runFlags) options(concurrencyGiven bool) (local.Options, error) {
-	var service settings.Local
-	if f.file != "" {
-		file, err := os.Open(f.file)
-		if err != nil {
-			return local.Options{}, err
-		}
-		defer file.Close()
-		if err := service.Read(file); err != nil {
-			return local.Options{}, fmt.Errorf("%s: %w", f.file, err)
-		}
-	}
-	if f.concurrency < 0 {
-		return local.Options{}, fmt.Errorf("--container-concurrency is %d: want at least 0", f.concurrency)
-	}
-	if concurrencyGiven {
-		service.ContainerConcurrency = int64(f.concurrency)
-	}
-	for _, assignment := range f.set {
-		if err := service.Set(assignment); err != nil {
-			return local.Options{}, fmt.Errorf("--set: %w", err)
-		}
+func (f *runFlags) options(command *cobra.Command) (local.Options, error) {
+	service, err := f.service.read(command)
+	if err != nil {
+		return local.Options{}, err
 	}
 	resolved, err := service.Resolve()
 	if spec := &resolved.Spec; spec.MaxScale == 0 {

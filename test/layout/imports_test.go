@@ -19,18 +19,24 @@ var knative = []string{"knative.dev/", "k8s.io/", "go.uber.org/zap", "go.opentel
 
 // allowed holds what each package may import beside the standard library: our packages by name, others by prefix.
 var allowed = map[string][]string{
-	"activator":                 {"collector", "go.uber.org/zap", "knative.dev/networking/pkg/http", "knative.dev/pkg/network", "knative.dev/serving/pkg/activator", "knative.dev/serving/pkg/http", "k8s.io/apimachinery/pkg/util/wait"},
-	"activator/discovery":       append([]string{"activator", "collector"}, knative...),
-	"autoscaler/decider":        {},
-	"autoscaler/multiscaler":    {"autoscaler/decider", "collector"},
-	"autoscaler/process":        {"autoscaler/decider", "autoscaler/multiscaler", "collector", "go.uber.org/zap"},
-	"autoscaler/reconciler/kpa": append([]string{"autoscaler/decider", "autoscaler/multiscaler", "collector", "config/settings"}, knative...),
-	"collector":                 {"collector/internal/wire", "google.golang.org/protobuf/"},
-	"collector/bus":             {"collector", "github.com/nats-io/", "go.uber.org/zap"},
-	"collector/intake":          append([]string{"collector", "github.com/gorilla/websocket"}, knative...),
-	"collector/internal/wire":   {"google.golang.org/protobuf/"},
-	"collector/scraper":         append([]string{"collector"}, knative...),
-	"config/settings":           {"autoscaler/decider", "knative.dev/serving/", "k8s.io/apimachinery/", "go.yaml.in/yaml/"},
+	"activator":                             {"collector", "go.uber.org/zap", "knative.dev/networking/pkg/http", "knative.dev/pkg/network", "knative.dev/serving/pkg/activator", "knative.dev/serving/pkg/http", "k8s.io/apimachinery/pkg/util/wait"},
+	"activator/discovery":                   append([]string{"activator", "collector"}, knative...),
+	"autoscaler/decider":                    {},
+	"autoscaler/explain":                    {},
+	"autoscaler/internal/owner":             {"autoscaler/decider", "autoscaler/multiscaler", "collector"},
+	"autoscaler/multiscaler":                {"autoscaler/decider", "collector"},
+	"autoscaler/process":                    {"autoscaler/decider", "autoscaler/internal/owner", "autoscaler/multiscaler", "collector", "go.uber.org/zap"},
+	"autoscaler/reconciler/kpa":             append([]string{"autoscaler/decider", "autoscaler/explain", "autoscaler/multiscaler", "autoscaler/reconciler/internal/shared", "collector", "config/settings"}, knative...),
+	"autoscaler/reconciler/hpa":             append([]string{"autoscaler/reconciler/internal/shared", "config/settings"}, knative...),
+	"autoscaler/reconciler/internal/shared": append([]string{"config/settings"}, knative...),
+	"autoscaler/simulator":                  {"autoscaler/decider", "autoscaler/internal/owner", "autoscaler/multiscaler", "collector", "config/settings", "golang.org/x/text/"},
+	"collector":                             {"collector/internal/wire", "google.golang.org/protobuf/"},
+	"collector/bus":                         {"collector", "github.com/nats-io/", "go.uber.org/zap"},
+	"collector/intake":                      append([]string{"collector", "github.com/gorilla/websocket"}, knative...),
+	"collector/internal/wire":               {"google.golang.org/protobuf/"},
+	"collector/scraper":                     append([]string{"collector"}, knative...),
+	"config/settings": {"autoscaler/decider", "knative.dev/serving/", "knative.dev/pkg/configmap", "k8s.io/apimachinery/", "k8s.io/api/autoscaling/", "k8s.io/utils/ptr",
+		"go.yaml.in/yaml/", "sigs.k8s.io/yaml", "sigs.k8s.io/json", "golang.org/x/text/", "github.com/agnivade/levenshtein"},
 }
 
 func TestPackagesImportOnlyWhatTheirPlaceAllows(t *testing.T) {

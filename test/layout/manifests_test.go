@@ -79,14 +79,17 @@ func TestOurDeploymentsFitThePlaceOfKnatives(t *testing.T) {
 		d := objects(t, file)[0]
 		pod := d.Spec.Template.Spec
 		c := pod.Containers[0]
+		c.Ports = slices.DeleteFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == "explain" })
 		slices.SortFunc(c.Ports, func(a, b corev1.ContainerPort) int { return strings.Compare(a.Name, b.Name) })
 		return fit{
 			d.Name, pod.ServiceAccountName, c.Name, c.Resources.Requests.Cpu().String(),
 			d.Spec.Replicas, pod.TerminationGracePeriodSeconds, d.Spec.Selector.MatchLabels, c.Ports,
 		}
 	}
-	for _, name := range []string{"activator.yaml", "autoscaler.yaml"} {
-		ours, stock := fitOf(root+"/config/"+name), fitOf(strings.TrimSpace(string(module))+"/config/core/deployments/"+name)
+	for name, theirs := range map[string]string{
+		"activator.yaml": "core/deployments/activator.yaml", "autoscaler.yaml": "core/deployments/autoscaler.yaml", "autoscaler-hpa.yaml": "hpa-autoscaling/controller.yaml",
+	} {
+		ours, stock := fitOf(root+"/config/"+name), fitOf(strings.TrimSpace(string(module))+"/config/"+theirs)
 		if !reflect.DeepEqual(ours, stock) {
 			t.Errorf("got  %+v\nwant %+v", ours, stock)
 		}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "write the examples' output into the docs")
+
+var (
+	// A file is a block whose first line is its name.
+	fileBlock = regexp.MustCompile("(?s)```(?:yaml|csv)\n(# (\\w[\\w.-]+)\n.*?)```")
+	// An example is one command, which may go on over several lines, and all its output.
+	exampleBlock = regexp.MustCompile("(?s)```console\n\\$ (.*?[^\\\\|]\n)(.*?)```")
+)
+
+func TestTheExamplesInTheDocsPrintWhatTheyShow(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/controls/*.md")
+	check(t, err)
+	for _, page := range append(pages, "../../docs/command-line.md") {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			text, err := os.ReadFile(page)
+			check(t, err)
+			dir := t.TempDir()
+			for _, file := range fileBlock.FindAllSubmatch(text, -1) {
+				check(t, os.WriteFile(filepath.Join(dir, string(file[2])), file[1], 0o600))
+			}
+			if !exampleBlock.Match(text) {
+				t.Error("the page has no example")
+			}
+			fresh := exampleBlock.ReplaceAllFunc(text, func(block []byte) []byte {
+				parts := exampleBlock.FindSubmatch(block)
+				got := shell(t, dir, string(parts[1]))
+				if got != string(parts[2]) && !*update {
+					t.Errorf("$ %sprints\n%s\nRun this test with -update if that is right.", parts[1], got)
+				}
+				return fmt.Appendf(nil, "```console\n$ %s%s```", parts[1], got)
+			})
+			if *update {
+				check(t, os.WriteFile(page, fresh, 0o600))
+			}
+		})
+	}
+}
+
+// shell runs a script in which swell is this program, and returns all its output and any exit status but 0.
+func shell(t *testing.T, dir, script string) string {
+	self, err := os.Executable()
+	check(t, err)
+	command := exec.CommandContext(t.Context(), "sh", "-c", `swell() { SWELL_TEST_MAIN=1 "$0" "$@"; }; `+script, self)
+	command.Dir = dir
+	output, err := command.CombinedOutput()
+	if err != nil {
+		return fmt.Sprintf("%s[%v]\n", output, err)
+	}
+	return string(output)
+}
+
+func TestCommands(t *testing.T) {
+	const load = `printf '0,20\n60,20\n' | swell simulate --load - `
+	for script, want := range map[string]string{
+		load + `--replicas 2 --set target=10 --at 30s:max-scale=1 --at 10s:min-scale=4 --at 30s:min-scale=0 --json | tr -d ' \n'`: `{"podSeconds":139,"lateShare":0,"p99WaitSeconds":0,"peakPods":4,"podStarts":2,"timeline":[{"seconds":0,"replicas":2,"reason":"thecountatthestart"},{"seconds":1,"replicas":3,`,
+
+		load + `--at 90:min-scale=2`:                  `--at is "90:min-scale=2": want TIME:KEY=VALUE`,
+		load + `--at 9s:min-scale=x`:                  `--at 9s: min-scale is "x"`,
+		load + `--set max-scale=1 --at 9s:minScale=2`: `--at 9s: autoscaling.knative.dev/max-scale is "1": min-scale 2 is above`,
+		load + `--at 2m:min-scale=2`:                  `warning: --at 2m0s does nothing: the load ends at 1m0s`,
+		load + `--set scale-up-dleay=5s`:              `did you mean scale-up-delay?`,
+		load + `--replicas -1`:                        `--replicas is -1`,
+		load + `--startup -1s`:                        `--startup is -1s`,
+		`swell simulate`:                              `give --load FILE`,
+		`echo 0,x | swell simulate --load -`:          "<stdin>: line 1: the concurrency is \"x\": want a number, at least 0\n[exit status 1]",
+
+		`swell check absent.yaml`:                                  "absent.yaml: error: no such file or directory\nChecked 0 objects: 1 error.\n[exit status 1]",
+		`echo '{"kind": "Pod"}' | swell check`:                     "Found no Knative Service",
+		`KUBECONFIG=absent swell explain hello`:                    "found no kubeconfig",
+		`swell explain hello -o yaml`:                              `--output is "yaml": want json`,
+		`echo '{}' >k; swell explain a --kubeconfig k --context b`: `context "b" does not exist`,
+	} {
+		if got := shell(t, t.TempDir(), script); !strings.Contains(got, want) {
+			t.Errorf("$ %s\ngot  %s\nwant %s", script, got, want)
+		}
+	}
+}

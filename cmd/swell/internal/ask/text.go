@@ -1,0 +1,138 @@
+package ask
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/swell/swell/autoscaler/explain"
+)
+
+// Text puts the revisions in words, for a terminal.
+func Text(revisions []explain.Revision) string {
+	pages := make([]string, len(revisions))
+	for i := range revisions {
+		var p page
+		p.revision(&revisions[i])
+		pages[i] = p.String()
+	}
+	return strings.Join(pages, "\n")
+}
+
+type page struct {
+	strings.Builder
+}
+
+func (p *page) revision(r *explain.Revision) {
+	fmt.Fprintf(&p.Builder, "Revision %s in %s: %d asked for, %d ready\n", plain(r.Name), plain(r.Namespace), r.Replicas, r.Ready)
+	until := r.Hold.Awaits
+	if !r.Hold.Until.IsZero() {
+		until = fmt.Sprintf("%s (in %v), if the load stays", clock(r.Hold.Until), max(0, r.Hold.Until.Sub(r.Time)).Round(time.Second))
+	}
+	rows := [][]string{{"Why", r.Reason}, {"Held by", r.Hold.Says}, {"Until", until}}
+	if r.Standby {
+		rows = append(rows, []string{"Note", "this is the view of a standby autoscaler; the leader did not answer"})
+	}
+	p.section("", rows)
+	if r.Load != nil {
+		p.section("Load", loadRows(r.Load))
+	}
+	p.section("Stages", rowsOf(r.Stages, func(s explain.Stage) []string { return []string{s.Name, fmt.Sprint(s.Replicas), s.Says} }))
+	p.section("Settings", settingRows(r.Settings))
+	p.section("Warnings", rowsOf(r.Warnings, func(warning string) []string { return []string{warning} }))
+	changes := rowsOf(r.Changes, func(c explain.Change) []string {
+		move := fmt.Sprintf("to %d", c.To)
+		if c.From != nil {
+			move = fmt.Sprintf("%d to %d", *c.From, c.To)
+		}
+		if c.Steps > 1 {
+			move += fmt.Sprintf(" in %d steps", c.Steps)
+		}
+		return []string{clock(c.Time), fmt.Sprintf("%v ago", r.Time.Sub(c.Time).Round(time.Second)), move, c.Reason}
+	})
+	if len(changes) == 0 {
+		changes = [][]string{{"none that the autoscaler remembers"}}
+	}
+	p.section("Last changes", changes)
+}
+
+func loadRows(l *explain.Load) [][]string {
+	over := func(load, seconds float64) string { return fmt.Sprintf("%s %.6g over %gs", l.Metric, load, seconds) }
+	panicWindow := over(l.Panic, l.PanicWindowSeconds)
+	if l.Panicking {
+		panicWindow += ", in a panic"
+	}
+	rows := [][]string{
+		{"stable window", over(l.Stable, l.StableWindowSeconds)},
+		{"panic window", panicWindow},
+		{"target", fmt.Sprintf("%.6g a pod", l.Target)},
+		{"requests now", fmt.Sprintf("%.6g running, %.6g waiting", l.Running, l.Waiting)},
+	}
+	if l.Missing != "" {
+		rows = append(rows, []string{"incomplete", l.Missing})
+	}
+	return rows
+}
+
+// settingRows puts the defaults last, and each further line of a value in a row of its own.
+func settingRows(settings []explain.Setting) [][]string {
+	var set, defaults [][]string
+	for _, s := range settings {
+		rows, source := &set, s.Source
+		if s.Source == "default" {
+			rows = &defaults
+		}
+		if s.Via != "" {
+			source += " " + s.Via
+		}
+		name := s.Key
+		for line := range strings.SplitSeq(s.Value, "\n") {
+			*rows = append(*rows, []string{name, source, line})
+			name, source = "", ""
+		}
+	}
+	return append(set, defaults...)
+}
+
+func rowsOf[T any](items []T, row func(T) []string) [][]string {
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+	}
+	return rows
+}
+
+func (p *page) section(title string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	if title != "" {
+		fmt.Fprintf(&p.Builder, "\n%s\n", title)
+	}
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = plain(row[i])
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A Builder takes all.
+	}
+	_ = table.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintf(&p.Builder, "  %s\n", strings.TrimRight(line, " \n"))
+	}
+}
+
+// plain keeps what users have written from steering the terminal.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
