@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) (int, error) {
-	for _, name := range []string{"KUBECONFIG", "APP_IMAGE"} {
+	for _, name := range []string{"KUBECONFIG", "APP_IMAGE", "SWELL"} {
 		if os.Getenv(name) == "" {
 			return 0, fmt.Errorf("%s is not set; run these tests with make e2e", name)
 		}
@@ -135,9 +135,10 @@ func mergePatch(t *testing.T, key string, value *string, path ...string) []byte 
 	return patch
 }
 
-// configure sets a key of one of Knative's ConfigMaps for the rest of the test.
-func configure(t *testing.T, name, key, value string) {
+// configure sets a key of config-autoscaler for the rest of the test.
+func configure(t *testing.T, key, value string) {
 	t.Helper()
+	const name = "config-autoscaler"
 	configMaps := kube.CoreV1().ConfigMaps(system)
 	before, err := configMaps.Get(t.Context(), name, metav1.GetOptions{})
 	check(t, err)

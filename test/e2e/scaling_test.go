@@ -77,7 +77,7 @@ func TestABadAnnotationWarnsAndTheLastGoodValueStays(t *testing.T) {
 
 // It changes config-autoscaler, so it runs alone.
 func TestTheConfigMapAppliesLiveAndABadValueChangesNothing(t *testing.T) {
-	configure(t, "config-autoscaler", "scale-down-tolerance", "90%")
+	configure(t, "scale-down-tolerance", "90%")
 	s := deploy(t, "bad-config", 0, "target=10", "target-utilization-percentage=100", "window=6s", "target-burst-capacity=-1")
 	s.load(8)
 	s.annotate("min-scale", "2")
@@ -86,11 +86,11 @@ func TestTheConfigMapAppliesLiveAndABadValueChangesNothing(t *testing.T) {
 	consistently(t, "tolerance keeps 2 pods", 10*time.Second, s.hasPods(2))
 
 	bad := fmt.Sprint("plenty-", time.Now().Unix())
-	configure(t, "config-autoscaler", "scale-down-tolerance", bad)
+	configure(t, "scale-down-tolerance", bad)
 	eventually(t, "a Warning names the key", event(t, system, "config-autoscaler", corev1.EventTypeWarning, "scale-down-tolerance", bad))
 	consistently(t, "the last good tolerance keeps 2 pods", 6*time.Second, s.hasPods(2))
 
-	configure(t, "config-autoscaler", "scale-down-tolerance", "0")
+	configure(t, "scale-down-tolerance", "0")
 	eventually(t, "it has 1 pod", s.hasPods(1))
 }
 

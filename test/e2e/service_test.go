@@ -48,7 +48,10 @@ func deploy(t *testing.T, name string, slots int64, settings ...string) *service
 	template.Annotations = map[string]string{}
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
-		template.Annotations[prefix+key] = value
+		if !strings.Contains(key, "/") {
+			key = prefix + key
+		}
+		template.Annotations[key] = value
 	}
 	template.Spec.ContainerConcurrency = &slots
 	template.Spec.Containers = []corev1.Container{{Image: os.Getenv("APP_IMAGE")}}
