@@ -13,6 +13,7 @@ import (
 	servingclient "knative.dev/serving/pkg/client/injection/client"
 
 	"github.com/swell/swell/cmd/internal/boot"
+	"github.com/swell/swell/collector"
 	"github.com/swell/swell/collector/scraper"
 )
 
@@ -50,6 +51,15 @@ func run(ctx context.Context, c *boot.Component) error {
 			c.Logger.Fatalw("Cannot serve health probes", zap.Error(err))
 		}
 	}()
-	scraper.New(c.Pod, time.Now(), c.Logger).Run(c.Stopping, cluster.Targets, bus.PublishLoad)
+	pods := scraper.New(c.Pod, time.Now(), c.Logger)
+	if err := bus.AnswerSurveys(func(survey collector.Survey) collector.Occupancy {
+		if !survey.Direct {
+			return nil
+		}
+		return pods.Occupancy(ctx, cluster.Target(survey.Key))
+	}); err != nil {
+		return err
+	}
+	pods.Run(c.Stopping, cluster.Targets, bus.PublishLoad)
 	return nil
 }

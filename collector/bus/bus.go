@@ -1,4 +1,4 @@
-// Package bus carries load reports over NATS.
+// Package bus carries load reports, and what the components tell each other of pods, over NATS.
 package bus
 
 import (
@@ -131,6 +131,33 @@ func (b *Bus) SubscribeLoad(receive func(collector.Batch), malformed func(error)
 		return fmt.Errorf("subscribe to %s: %w", loadSubject, err)
 	}
 	return nil
+}
+
+// listen calls receive with each message that decodes, one at a time.
+func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), receive func(message T, reply string)) error {
+	_, err := b.conn.Subscribe(subject, func(message *nats.Msg) {
+		if decoded, err := decode(message.Data); !b.dropped(err) {
+			receive(decoded, message.Reply)
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("subscribe to %s: %w", subject, err)
+	}
+	return nil
+}
+
+func (b *Bus) send(subject string, message interface{ Encode() ([]byte, error) }) {
+	data, err := message.Encode()
+	if b.note(err); err == nil {
+		b.publish(subject, data)
+	}
+}
+
+func (b *Bus) dropped(err error) bool {
+	if err != nil {
+		b.logger.Warnw("Dropped a malformed message", zap.Error(err))
+	}
+	return err != nil
 }
 
 func (b *Bus) publish(subject string, message []byte) {

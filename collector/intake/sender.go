@@ -5,9 +5,11 @@ import (
 	"time"
 
 	gorilla "github.com/gorilla/websocket"
+	"go.opentelemetry.io/otel"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/websocket"
+	"knative.dev/serving/pkg/activator"
 	"knative.dev/serving/pkg/autoscaler/metrics"
 
 	"github.com/swell/swell/collector"
@@ -31,7 +33,7 @@ type Sender struct {
 // NewSender keeps a connection to url until ctx ends, so that it is there when needed.
 func NewSender(ctx context.Context, url string, logger *zap.SugaredLogger) *Sender {
 	s := &Sender{outbox: make(chan []metrics.StatMessage, backlog)}
-	conn := websocket.NewDurableSendingConnection(url, logger)
+	conn := websocket.NewDurableSendingConnection(url, logger, activator.AutoscalerConnectionOptions(logger, otel.GetMeterProvider())...)
 	go func() {
 		for {
 			select {

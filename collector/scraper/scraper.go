@@ -8,7 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
+	"knative.dev/serving/pkg/metrics"
 
 	"github.com/swell/swell/collector"
 )
@@ -24,6 +27,8 @@ const (
 // Target is a revision that has ready pods.
 type Target struct {
 	Key collector.Key
+	// Service and Configuration name its owners in metrics.
+	Service, Configuration string
 	// Pods are the addresses, as host:port, of the queue-proxies' stats.
 	Pods []string
 	// Exposed says that new connections can reach the pods directly, or that the last pod is about to go.
@@ -42,6 +47,7 @@ type Scraper struct {
 	client    *client
 	logger    *zap.SugaredLogger
 	source    *collector.Source
+	duration  metric.Float64Histogram
 	revisions map[collector.Key]*revision
 }
 
@@ -55,7 +61,12 @@ type revision struct {
 
 // New returns a scraper that reports under the given source name.
 func New(source string, now time.Time, logger *zap.SugaredLogger) *Scraper {
+	// The scope, name and buckets are Knative's. After an error the instrument still works, or does nothing.
+	duration, _ := otel.Meter("knative.dev/serving/pkg/autoscaler").Float64Histogram("kn.autoscaler.scrape.duration", metric.WithUnit("s"),
+		metric.WithDescription("How long it took to ask a revision's pods for their load"),
+		metric.WithExplicitBucketBoundaries(0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10))
 	return &Scraper{
+		duration:  duration,
 		client:    newClient(),
 		logger:    logger,
 		source:    collector.NewSource(source, collector.Scraper, now),
@@ -122,7 +133,10 @@ func (s *Scraper) scrape(ctx context.Context, target Target, r *revision, now ti
 		r.report = collector.Report{Key: target.Key, Since: since}
 		r.scraped = now.Add(since - s.source.Elapsed(now))
 	}
+	began := time.Now()
 	load, err := s.client.measure(ctx, target)
+	s.duration.Record(context.WithoutCancel(ctx), time.Since(began).Seconds(), metric.WithAttributes(metrics.K8sNamespaceKey.With(target.Key.Namespace),
+		metrics.ServiceNameKey.With(target.Service), metrics.ConfigurationNameKey.With(target.Configuration)))
 	if err != nil && !r.report.Blind {
 		s.logger.Warnw("Cannot scrape a revision", zap.Stringer("revision", target.Key), zap.Error(err))
 	}

@@ -8,6 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	"go.uber.org/zap"
 	"knative.dev/networking/pkg/http/stats"
 	"knative.dev/serving/pkg/queue"
@@ -131,5 +135,31 @@ func TestPodsThatDoNotAnswer(t *testing.T) {
 		if want := cases[got.Key.Name].want; got.Blind != (want == blind) || got.Running != max(want, 0) {
 			t.Errorf("%s: got %+v, want %v", got.Key.Name, got, want)
 		}
+	}
+}
+
+func TestASurveyNamesThePodsWithDirectRequestsOrNoAnswer(t *testing.T) {
+	broken := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
+	for address, want := range map[string]float64{newPod(t, 3).address: 3, newPod(t, 0).address: 0, broken: 1} {
+		got := New("collector", time.Now(), zap.NewNop().Sugar()).Occupancy(t.Context(), Target{Pods: []string{address}})
+		if got == nil || got["127.0.0.1"] != want {
+			t.Errorf("got %v, want %g", got, want)
+		}
+	}
+}
+
+func TestEachScrapeIsTimed(t *testing.T) {
+	reader := metric.NewManualReader()
+	otel.SetMeterProvider(metric.NewMeterProvider(metric.WithReader(reader)))
+	rounds(t)(3, Target{Key: key, Service: "s", Exposed: true, Pods: []string{newPod(t, 1).address}})
+	var collected metricdata.ResourceMetrics
+	if err := reader.Collect(t.Context(), &collected); err != nil {
+		t.Fatal(err)
+	}
+	m := collected.ScopeMetrics[0].Metrics[0]
+	point := m.Data.(metricdata.Histogram[float64]).DataPoints[0]
+	if labels := point.Attributes.Encoded(attribute.DefaultEncoder()); m.Name != "kn.autoscaler.scrape.duration" || point.Count != 3 ||
+		labels != "k8s.namespace.name=default,kn.configuration.name=,kn.service.name=s" {
+		t.Errorf("got %s{%s} %d times", m.Name, labels, point.Count)
 	}
 }

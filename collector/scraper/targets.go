@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/metric/noop"
 	"go.uber.org/zap"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,8 +58,18 @@ func WatchCluster(ctx context.Context, kube kubernetes.Interface, knative servin
 
 // Targets returns the revisions of Swell's class that have ready pods.
 func (c *Cluster) Targets() []Target {
-	ips := map[collector.Key][]string{}
 	pods, _ := c.pods.List(labels.Everything()) // A lister cannot fail to list.
+	return c.targets(pods)
+}
+
+// Target returns one of them, or one with no pods.
+func (c *Cluster) Target(key collector.Key) Target {
+	pods, _ := c.pods.Pods(key.Namespace).List(labels.SelectorFromSet(labels.Set{serving.RevisionLabelKey: key.Name}))
+	return append(c.targets(pods), Target{Key: key})[0]
+}
+
+func (c *Cluster) targets(pods []*corev1.Pod) []Target {
+	ips := map[collector.Key][]string{}
 	for _, pod := range pods {
 		if isReady(pod) {
 			key := collector.Key{Namespace: pod.Namespace, Name: pod.Labels[serving.RevisionLabelKey]}
@@ -73,7 +83,7 @@ func (c *Cluster) Targets() []Target {
 		if err != nil || pa.Class() != autoscaling.KPA {
 			continue
 		}
-		target := Target{Key: key, Exposed: pa.Status.IsInactive() || c.published(key, ips)}
+		target := Target{Key: key, Service: pa.Labels[serving.ServiceLabelKey], Configuration: pa.Labels[serving.ConfigurationLabelKey], Exposed: pa.Status.IsInactive() || c.published(key, ips)}
 		if c.network.MeshCompatibilityMode != netconfig.MeshCompatibilityModeDisabled || c.network.EnableMeshPodAddressability {
 			target.ViaMesh = func() (Load, error) { return c.viaMesh(pa) }
 		}
@@ -112,7 +122,7 @@ func (c *Cluster) viaMesh(pa *v1alpha1.PodAutoscaler) (Load, error) {
 	}
 	metric := &v1alpha1.Metric{ObjectMeta: pa.ObjectMeta, Spec: v1alpha1.MetricSpec{ScrapeTarget: pa.Status.MetricsServiceName}}
 	pods := resources.NewPodAccessor(c.pods, pa.Namespace, pa.Name)
-	stat, err := metrics.NewStatsScraper(metric, pa.Name, pods, c.network.EnableMeshPodAddressability, mode, c.logger, otel.GetMeterProvider()).Scrape(0)
+	stat, err := metrics.NewStatsScraper(metric, pa.Name, pods, c.network.EnableMeshPodAddressability, mode, c.logger, noop.MeterProvider{}).Scrape(0)
 	if err != nil {
 		return Load{}, err
 	}
