@@ -4,36 +4,66 @@
 package activator
 
 import (
-	"net/http"
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net"
 	"net/http/httputil"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
 	"github.com/swell/swell/collector"
 )
 
-// Options configure an Activator.
+// Options configure an Activator. Only Meter and Logger must be set.
 type Options struct {
 	Meter  *collector.Meter
 	Logger *zap.SugaredLogger
 	// Only, if set, is the revision of every request, and its pods are plain HTTP
 	// servers: they have no queue-proxy, and are not probed.
 	Only *collector.Key
+	// Memory is the bytes that all requests together may take.
+	Memory int64
+
+	// IdleConnections and IdleConnectionsPerPod bound those kept open to pods.
+	IdleConnections, IdleConnectionsPerPod int
+	ProbeTimeout                           time.Duration
+	// Passthrough asks a mesh to deliver to the very pod that was dialled.
+	Passthrough bool
+	// DialTLS, if set, makes the connections for requests. address is the plain one of a pod, or of the revision's Service.
+	DialTLS func(ctx context.Context, revision collector.Key, address string, service bool) (net.Conn, error)
+
+	// Metrics and Traces are off at nil. A trace's headers are passed on either way.
+	Metrics metric.MeterProvider
+	Traces  trace.TracerProvider
+	// RequestLog gets a line for each request once SetRequestLog has given a template.
+	RequestLog io.Writer
 }
 
 // Revision is what the activator needs to know of a revision.
 type Revision struct {
 	Key collector.Key
+	// Service and Configuration name its owners in logs and metrics.
+	Service, Configuration string
 	// Concurrency is the requests that a pod takes at once, or 0 for any number.
 	Concurrency int
 	// Timeout limits a whole request, waiting included. All three are off at 0.
 	Timeout, ResponseStartTimeout, IdleTimeout time.Duration
+	// MaxQueued is the requests that may wait here, and MaxWait for how long. At 0, they are Knative's 10,000 and the timeout.
+	MaxQueued int
+	MaxWait   time.Duration
 	// FullDuplex lets an HTTP/1 response start before the request's body is read.
 	FullDuplex bool
 	Pods       Pods
-	Share      Share
+	// Activators are the IP addresses, in order, of those that the ingress sends the revision's requests to.
+	Activators []string
 }
 
 // Pods are the addresses, as host:port, at which a revision can be reached.
@@ -41,21 +71,21 @@ type Pods struct {
 	Ready []string
 	// Starting pods are not ready yet. One is used as soon as it passes a probe.
 	Starting []string
-	// Service, if set, balances over the ready pods. It is used when a mesh keeps us from reaching them one by one.
-	Service string
-}
-
-// Share places this activator among the Count that serve a revision. The zero value is alone.
-type Share struct {
-	Index, Count int
+	// Service, if set, balances over the ready pods. It is used when a mesh keeps us
+	// from reaching them one by one, and with ServiceOnly from the start.
+	Service     string
+	ServiceOnly bool
 }
 
 // Activator is an http.Handler. It is safe for concurrent use.
 type Activator struct {
-	options   Options
-	transport *transport
-	proxy     *httputil.ReverseProxy
-	timed     http.Handler
+	options Options
+	// Probes are plain, also where requests are encrypted.
+	probes, requests *transport
+	proxy            *httputil.ReverseProxy
+	telemetry        telemetry
+	memory           memory
+	link             atomic.Pointer[Link]
 
 	mu    sync.RWMutex
 	pools map[collector.Key]*pool
@@ -63,9 +93,18 @@ type Activator struct {
 
 // New returns an activator that knows no revision yet.
 func New(options Options) *Activator {
-	a := &Activator{options: options, transport: newTransport(), pools: map[collector.Key]*pool{}}
+	// The first two are Knative's.
+	options.IdleConnections, options.IdleConnectionsPerPod = cmp.Or(options.IdleConnections, 1000), cmp.Or(options.IdleConnectionsPerPod, 100)
+	options.ProbeTimeout = cmp.Or(options.ProbeTimeout, time.Second)
+	a := &Activator{options: options, pools: map[collector.Key]*pool{}}
+	a.memory.limit, a.memory.pools = cmp.Or(options.Memory, defaultMemory), a.allPools
+	a.link.Store(&Link{})
+	a.probes = newTransport(&options, dialPlain)
+	if a.requests = a.probes; options.DialTLS != nil {
+		a.requests = newTransport(&options, a.dialTLS)
+	}
 	a.proxy = a.newProxy()
-	a.timed = a.withTimeouts(http.HandlerFunc(a.forward))
+	a.instrument()
 	return a
 }
 
@@ -74,11 +113,7 @@ func (a *Activator) Set(revision Revision) {
 	a.mu.Lock()
 	p := a.pools[revision.Key]
 	if p == nil {
-		probe := a.transport.probeQueueProxy
-		if a.options.Only != nil {
-			probe = probeListener
-		}
-		p = newPool(revision, a.options.Meter, probe, a.options.Only != nil)
+		p = newPool(a, revision)
 		a.pools[revision.Key] = p
 	}
 	a.mu.Unlock()
@@ -108,4 +143,10 @@ func (a *Activator) pool(key collector.Key) *pool {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	return a.pools[key]
+}
+
+func (a *Activator) allPools() []*pool {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return slices.Collect(maps.Values(a.pools))
 }

@@ -2,7 +2,6 @@ package activator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/swell/swell/collector"
 	"github.com/swell/swell/test/wait"
 )
 
@@ -144,23 +144,24 @@ func TestActivatorsShareEverySlotOnce(t *testing.T) {
 	for pods := 1; pods <= 7; pods++ {
 		for activators := 1; activators <= 5; activators++ {
 			for _, concurrency := range []int{1, 2, 10} {
-				slots := map[string]int{}
-				for index := range activators {
-					var all []*pod
-					for i := range pods {
-						all = append(all, &pod{address: fmt.Sprint(i)})
+				own, fixed := make([]int, pods), make([]int, pods)
+				revision := &Revision{Concurrency: concurrency, Activators: strings.Split("abcde"[:activators], "")}
+				for _, self := range revision.Activators {
+					all, mine := make([]*pod, pods), 0
+					for i := range all {
+						all[i] = &pod{}
 					}
-					mine := shareSlots(all, &Revision{Concurrency: concurrency, Share: Share{index, activators}})
-					if len(mine) == 0 {
-						t.Errorf("%d pods of %d: activator %d of %d has no slot", pods, concurrency, index, activators)
+					shareSlots(all, revision, self)
+					for i, p := range all {
+						own[i], fixed[i], mine = own[i]+p.own, fixed[i]+p.fixed, mine+p.fixed
 					}
-					for _, p := range mine {
-						slots[p.address] += p.slots
+					if mine == 0 {
+						t.Errorf("%d pods of %d: activator %s of %d has no slot", pods, concurrency, self, activators)
 					}
 				}
 				for i := range pods {
-					if got := slots[fmt.Sprint(i)]; got < concurrency || got > concurrency && pods*concurrency >= activators {
-						t.Errorf("%d pods of %d, %d activators: pod %d is given %d requests", pods, concurrency, activators, i, got)
+					if own[i] != concurrency || fixed[i] < concurrency || fixed[i] > concurrency && pods*concurrency >= activators {
+						t.Errorf("%d pods of %d, %d activators: pod %d is given %d and %d requests", pods, concurrency, activators, i, own[i], fixed[i])
 					}
 				}
 			}
@@ -174,7 +175,6 @@ func TestARequestGoesToAnotherPodWithItsBodyWhenADialFails(t *testing.T) {
 	r := newRig(t, Revision{Pods: readyPods(dead)})
 	r.awaitUsable(1)
 	dead.Close()
-	r.transport.http1.CloseIdleConnections()
 
 	held := r.send(r.request(http.MethodPost, "/", strings.NewReader("payload")))
 	r.awaitLoad(0, 1)
@@ -224,14 +224,31 @@ func TestARequestStopsWaiting(t *testing.T) {
 	})
 }
 
-func TestAFullQueueRefusesAtOnce(t *testing.T) {
-	r := newRig(t, Revision{})
-	p := r.pool(key)
-	for range maxWaiting {
-		check(t, p.enter(&ticket{}))
+func TestAMeshThatIsDeclaredIsNotProbedFor(t *testing.T) {
+	direct, service := newPod(t, named("pod", nil)), newPod(t, named("service", nil))
+	r := newRig(t, Revision{Pods: Pods{Ready: []string{direct.address}, Service: service.address, ServiceOnly: true}})
+	if r.expect(r.get("/"), http.StatusOK, "service"); direct.probes.Load() > 0 {
+		t.Error("a pod was probed")
 	}
-	if err := p.enter(&ticket{}); !errors.Is(err, errQueueFull) {
-		t.Errorf("got %v", err)
+}
+
+func TestARetiredPodGetsNoMoreRequests(t *testing.T) {
+	release := make(chan struct{})
+	defer close(release)
+	first, second := newPod(t, named("first", release)), newPod(t, named("second", release))
+	// Pods are retired by their host, and filled in the order of their addresses.
+	second.address = strings.Replace(second.address, "127.0.0.1", "localhost", 1)
+	r := newRig(t, Revision{Concurrency: 2, Pods: readyPods(first, second)})
+	r.awaitUsable(2)
+	r.get("/hold")
+	r.awaitLoad(1, 0)
+	r.expect(r.get("/"), http.StatusOK, "first")
+	r.awaitLoad(1, 0)
+
+	if got := r.Answer(collector.Survey{Key: key, Retire: []string{"127.0.0.1"}}); len(got) != 1 || got["127.0.0.1"] != 1 {
+		t.Errorf("got %v", got)
 	}
-	r.expect(r.get("/"), http.StatusServiceUnavailable, "10000 requests already wait for this revision\n")
+	r.expect(r.get("/"), http.StatusOK, "second")
+	r.set(Revision{Concurrency: 2, Pods: readyPods(first)})
+	r.expect(r.get("/"), http.StatusOK, "first")
 }

@@ -2,9 +2,9 @@ package activator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net"
 	"net/http"
 	"strings"
@@ -14,45 +14,57 @@ import (
 	"knative.dev/networking/pkg/http/header"
 	"knative.dev/pkg/network"
 	knative "knative.dev/serving/pkg/activator"
-	"knative.dev/serving/pkg/http/handler"
 
 	"github.com/swell/swell/collector"
 )
 
-// exchange is one request's way through the activator.
-type exchange struct {
-	pool     *pool
-	revision *Revision
-	ticket   ticket
-}
-
-type exchangeKey struct{}
-
-func exchangeOf(r *http.Request) *exchange {
-	e, _ := r.Context().Value(exchangeKey{}).(*exchange)
-	return e
-}
-
 func (a *Activator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	key := revisionOf(r)
-	if a.options.Only != nil {
-		key = *a.options.Only
-	} else if probe := r.Header.Get(header.ProbeKey); probe != "" {
+	if probe := r.Header.Get(header.ProbeKey); probe != "" && a.options.Only == nil {
 		answerProbe(w, probe)
 		return
 	}
-	p := a.pool(key)
-	if p == nil {
-		http.Error(w, fmt.Sprintf("revision %.512q is not known", key.String()), http.StatusNotFound)
+	a.telemetry.outer.ServeHTTP(w, r)
+}
+
+// answerProbe tells the autoscaler that it has reached an activator.
+func answerProbe(w http.ResponseWriter, probe string) {
+	if probe != knative.Name {
+		http.Error(w, fmt.Sprintf("%s is %.64q: this is the %s", header.ProbeKey, probe, knative.Name), http.StatusBadRequest)
 		return
 	}
-	e := &exchange{pool: p, revision: p.revision.Load()}
-	if e.revision.FullDuplex {
+	_, _ = io.WriteString(w, knative.Name)
+}
+
+// route and all that it calls up to the wait keep their frames small: a held request then
+// stays within a stack of 4 KiB, which is a fifth of its memory. The benchmark shows if that is lost.
+func (a *Activator) route(w http.ResponseWriter, r *http.Request) {
+	e, r := a.open(w, r)
+	defer a.telemetry.metrics.served(e, r)
+	if e.pool != nil {
+		defer e.cancel(nil)
+		a.telemetry.inner.ServeHTTP(w, r)
+	}
+}
+
+// open finds the request's revision, or answers that there is none.
+func (a *Activator) open(w http.ResponseWriter, r *http.Request) (*exchange, *http.Request) {
+	key := revisionOf(r)
+	if a.options.Only != nil {
+		key = *a.options.Only
+	}
+	e := &exchange{Context: r.Context(), ResponseWriter: w, pool: a.pool(key), began: time.Now()}
+	if e.pool == nil {
+		http.Error(e, fmt.Sprintf("revision %.512q is not known", key.String()), http.StatusNotFound)
+		return e, r
+	}
+	if e.revision = e.pool.revision.Load(); e.revision.FullDuplex {
 		if err := http.NewResponseController(w).EnableFullDuplex(); err != nil {
 			a.options.Logger.Warnw("Could not turn on full duplex", zap.Stringer("revision", key), zap.Error(err))
 		}
 	}
-	a.timed.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e)))
+	e.Context, e.cancel = context.WithCancelCause(e.Context)
+	a.telemetry.label(e)
+	return e, r.WithContext(e)
 }
 
 // revisionOf reads the headers that an ingress sets, or else the name of the revision's own Service.
@@ -71,36 +83,60 @@ func revisionOf(r *http.Request) collector.Key {
 	return key
 }
 
-// answerProbe tells the autoscaler that it has reached an activator.
-func answerProbe(w http.ResponseWriter, probe string) {
-	if probe != knative.Name {
-		http.Error(w, fmt.Sprintf("%s is %.64q: this is the %s", header.ProbeKey, probe, knative.Name), http.StatusBadRequest)
-		return
-	}
-	_, _ = io.WriteString(w, knative.Name)
-}
-
-func (a *Activator) withTimeouts(next http.Handler) http.Handler {
-	return handler.NewTimeoutHandler(next, "activator request timeout", func(r *http.Request) (whole, start, idle time.Duration) {
-		revision := exchangeOf(r).revision
-		if whole = revision.Timeout; whole == 0 {
-			whole = math.MaxInt64
-		}
-		return whole, revision.ResponseStartTimeout, revision.IdleTimeout
-	}, a.options.Logger)
-}
-
 // forward keeps the request's slot until the response, or the upgraded connection, has ended.
 func (a *Activator) forward(w http.ResponseWriter, r *http.Request) {
-	e := exchangeOf(r)
-	if err := e.pool.enter(&e.ticket); err != nil {
-		a.refuse(w, r, err)
+	e := exchangeOf(r.Context())
+	e.begin(w, r)
+	defer func() {
+		// The proxy aborts a response that breaks off. One that we cut ends with the reason, as in Knative.
+		broken := recover()
+		if e.end(); broken != nil && !errors.Is(context.Cause(e), errTimeout) {
+			panic(broken)
+		}
+		a.conclude(e, broken != nil)
+	}()
+
+	_, waiting := a.telemetry.span(e, "throttler_try")
+	err := e.pool.enter(e)
+	if err == nil {
+		defer e.pool.leave(e)
+		a.memory.makeRoom(e)
+		e.readAhead(r, &a.memory)
+		err = e.await()
+	}
+	if endSpan(waiting, err); err != nil {
+		e.abort(err)
 		return
 	}
-	defer e.pool.leave(&e.ticket)
-	if err := e.pool.await(r.Context(), &e.ticket); err != nil {
-		a.refuse(w, r, err)
-		return
+	ctx, proxying := a.telemetry.span(e, "activator_proxy")
+	defer proxying.End()
+	if ctx != r.Context() {
+		r = r.WithContext(ctx)
 	}
-	a.proxy.ServeHTTP(w, r)
+	a.proxy.ServeHTTP(e, r)
+}
+
+// conclude answers for the pod if the request was cut short.
+func (a *Activator) conclude(e *exchange, broken bool) {
+	err := context.Cause(e)
+	switch {
+	case err == nil, errors.Is(err, context.Canceled):
+	case errors.Is(err, errTimeout):
+		a.options.Logger.Warnw("A request timed out", zap.Stringer("revision", e.revision.Key), zap.Error(err))
+		if e.status == 0 {
+			e.WriteHeader(http.StatusGatewayTimeout)
+		} else if !broken {
+			return
+		}
+		_, _ = io.WriteString(e, errTimeout.Error())
+	case e.status != 0:
+	case errors.As(err, new(refusal)):
+		e.Header().Set("Retry-After", retryAfter)
+		http.Error(e, err.Error(), http.StatusServiceUnavailable)
+	case errors.Is(err, errBody):
+		http.Error(e, errBody.Error(), http.StatusBadRequest)
+	default:
+		a.options.Logger.Warnw("Could not proxy a request", zap.Stringer("revision", e.revision.Key), zap.Error(err))
+		http.Error(e, "the pod did not answer", http.StatusBadGateway)
+	}
 }

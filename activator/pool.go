@@ -7,27 +7,35 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/swell/swell/collector"
+	"time"
 )
 
 // pool is one revision's pods and the requests that wait for them.
 type pool struct {
-	meter *collector.Meter
-	probe prober
-	// trustReady skips the probe of a pod that is listed as ready.
-	trustReady bool
-	revision   atomic.Pointer[Revision]
+	options  *Options
+	memory   *memory
+	link     *atomic.Pointer[Link]
+	probe    prober
+	revision atomic.Pointer[Revision]
+	// weight is the bytes that its requests take.
+	weight   atomic.Int64
+	measured atomic.Pointer[measured]
+	series   seriesCache
 
 	mu sync.Mutex
 	// pods holds those that are listed, and others while requests still run on them.
 	pods map[string]*pod
-	// usable are the pods on which this activator has slots, by address.
+	// usable are the pods that may get requests, by address.
 	usable []*pod
 	// turn rotates the choice among equally loaded pods.
 	turn    int
 	waiting list.List
-	closed  bool
+	// requests counts the waiting and the running.
+	requests int
+	closed   bool
+	// lendable says that slots are agreed on with other activators.
+	lendable bool
+	talk     talk
 }
 
 type listing int
@@ -49,12 +57,19 @@ type pod struct {
 	meshed bool
 	// stopProbe is set while it is being probed.
 	stopProbe context.CancelFunc
-	// slots is this activator's share of the pod.
-	slots, running int
+	// retired is until when it gets no requests, since it is about to be deleted.
+	retired time.Time
+	running int
+	// own and fixed are this activator's shares of its slots.
+	own, fixed int
+	loan
 }
 
-func newPool(revision Revision, meter *collector.Meter, probe prober, trustReady bool) *pool {
-	p := &pool{meter: meter, probe: probe, trustReady: trustReady, pods: map[string]*pod{}}
+func newPool(a *Activator, revision Revision) *pool {
+	p := &pool{options: &a.options, memory: &a.memory, link: &a.link, probe: a.probeQueueProxy, pods: map[string]*pod{}}
+	if a.options.Only != nil {
+		p.probe = probeListener
+	}
 	p.revision.Store(&revision)
 	return p
 }
@@ -89,7 +104,7 @@ func (p *pool) update(revision Revision) {
 		case pod.listing == was:
 		case pod.listing != ready:
 			pod.passed, pod.meshed = false, false
-		case p.trustReady:
+		case p.options.Only != nil:
 			pod.passed = true
 		}
 		p.dropIfDone(pod)
@@ -107,7 +122,7 @@ func (p *pool) close() {
 	}
 	p.rebalance()
 	for p.waiting.Len() > 0 {
-		close(p.dequeue().granted)
+		p.refuse(waiter(p.waiting.Front()), errRemoved)
 	}
 }
 
@@ -122,23 +137,44 @@ func (p *pool) running(address string) int {
 
 // rebalance follows any change of the pods: it starts and stops probes, shares out the slots and serves the queue.
 func (p *pool) rebalance() {
-	direct, meshed := false, false
+	revision, now := p.revision.Load(), time.Now()
+	direct, meshed := false, revision.Pods.ServiceOnly
 	for _, pod := range p.pods {
 		direct = direct || pod.passed && pod.listing != service
 		meshed = meshed || pod.meshed && pod.listing == ready
 	}
 	p.usable = p.usable[:0]
 	for _, pod := range p.pods {
-		wanted := pod.listing != unlisted && (pod.listing != service || meshed && !direct)
+		wanted := pod.listing != unlisted && !revision.Pods.ServiceOnly
+		if pod.listing == service {
+			wanted = meshed && !direct
+		}
 		p.setProbing(pod, wanted && !pod.passed)
 		if wanted && pod.passed {
 			p.usable = append(p.usable, pod)
 		}
 	}
-	slices.SortFunc(p.usable, func(a, b *pod) int { return cmp.Compare(a.address, b.address) })
-	p.usable = shareSlots(p.usable, p.revision.Load())
-	p.dispatch()
+	slices.SortFunc(p.usable, byAddress)
+	p.usable = withoutRetired(p.usable, now)
+	// The others may take a pod's slots as soon as we stop claiming them.
+	for _, pod := range p.pods {
+		if _, found := slices.BinarySearchFunc(p.usable, pod, byAddress); !found {
+			pod.loan = loan{}
+		}
+	}
+	shareSlots(p.usable, revision, p.link.Load().IP)
+	p.negotiate(now)
 }
+
+func (p *pool) refresh() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rebalance()
+}
+
+func (p *pool) viaService() bool { return len(p.usable) > 0 && p.usable[0].listing == service }
+
+func byAddress(a, b *pod) int { return cmp.Compare(a.address, b.address) }
 
 func (p *pool) dropIfDone(pod *pod) {
 	if pod.listing == unlisted && pod.running == 0 {

@@ -9,10 +9,11 @@ import (
 
 	nethttp "knative.dev/networking/pkg/http"
 	"knative.dev/networking/pkg/http/header"
+
+	"github.com/swell/swell/collector"
 )
 
 const (
-	probeTimeout = time.Second
 	// A pod is probed most often when requests wait and there is no other, and seldom when none waits: it may crash for hours.
 	coldProbes    = 25 * time.Millisecond
 	waitingProbes = 100 * time.Millisecond
@@ -30,7 +31,7 @@ const (
 	probePassed
 )
 
-type prober func(ctx context.Context, address string) probeResult
+type prober func(ctx context.Context, revision collector.Key, address string) probeResult
 
 // setProbing gives each pod a goroutine of its own while it is probed, so that one that hangs delays no other.
 func (p *pool) setProbing(pod *pod, on bool) {
@@ -51,8 +52,8 @@ func (p *pool) keepProbing(ctx context.Context, pod *pod) {
 	var last time.Time
 	for {
 		if time.Since(last) >= p.probePause() {
-			attempt, cancel := context.WithTimeout(ctx, probeTimeout)
-			p.noteProbe(ctx, pod, p.probe(attempt, pod.address))
+			attempt, cancel := context.WithTimeout(ctx, p.options.ProbeTimeout)
+			p.noteProbe(ctx, pod, p.probe(attempt, p.revision.Load().Key, pod.address))
 			cancel()
 			last = time.Now()
 		}
@@ -88,14 +89,15 @@ func (p *pool) noteProbe(ctx context.Context, pod *pod, result probeResult) {
 }
 
 // probeQueueProxy asks a queue-proxy whether its app is ready. The connection stays open for the first request.
-func (t *transport) probeQueueProxy(ctx context.Context, address string) probeResult {
+func (a *Activator) probeQueueProxy(ctx context.Context, revision collector.Key, address string) probeResult {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+nethttp.HealthCheckPath, nil)
 	if err != nil {
 		return probeFailed
 	}
 	request.Header.Set(header.ProbeKey, queueProxy)
 	request.Header.Set(header.UserAgentKey, header.ActivatorUserAgent)
-	response, err := t.RoundTrip(request)
+	a.steer(request, revision)
+	response, err := a.probes.RoundTrip(request)
 	if err != nil {
 		return probeMeshed // A mesh may as well reset the connection.
 	}
@@ -110,7 +112,7 @@ func (t *transport) probeQueueProxy(ctx context.Context, address string) probeRe
 	return probeFailed
 }
 
-func probeListener(ctx context.Context, address string) probeResult {
+func probeListener(ctx context.Context, _ collector.Key, address string) probeResult {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return probeFailed

@@ -1,19 +1,20 @@
 package activator
 
 import (
-	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/http/httputil"
 	"strings"
-	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 	"knative.dev/networking/pkg/http/header"
 	netproxy "knative.dev/networking/pkg/http/proxy"
 	"knative.dev/pkg/network"
 	knative "knative.dev/serving/pkg/activator"
+	"knative.dev/serving/pkg/reconciler/serverlessservice/resources/names"
+
+	"github.com/swell/swell/collector"
 )
 
 func (a *Activator) newProxy() *httputil.ReverseProxy {
@@ -23,7 +24,7 @@ func (a *Activator) newProxy() *httputil.ReverseProxy {
 		Transport:     network.RoundTripperFunc(a.send),
 		BufferPool:    netproxy.NewBufferPool(),
 		FlushInterval: netproxy.FlushInterval,
-		ErrorHandler:  a.refuse,
+		ErrorHandler:  proxyFailed,
 		ErrorLog:      zap.NewStdLog(a.options.Logger.Desugar()),
 	}
 }
@@ -43,53 +44,42 @@ func (a *Activator) direct(r *http.Request) {
 	// The queue-proxy puts the host back, and counts the request as one that we report.
 	header.RewriteHostIn(r)
 	r.Header.Set(header.ProxyKey, knative.Name)
+	a.steer(r, exchangeOf(r.Context()).revision.Key)
 }
 
-// send tries the request's pod. If that cannot be dialled, nothing has been
-// sent, so the pod is benched and the request waits for another.
-func (a *Activator) send(r *http.Request) (*http.Response, error) {
-	e := exchangeOf(r)
-	var body *keptBody
-	if r.Body != nil {
-		body = &keptBody{Reader: r.Body}
-		r.Body = body
+// steer asks a mesh, where it can, not to pick a pod of its own. It finds its rules by the Service's name.
+func (a *Activator) steer(r *http.Request, revision collector.Key) {
+	if a.options.Passthrough {
+		r.Host = names.PrivateService(revision.Name) + "." + revision.Namespace
+		r.Header.Set(header.PassthroughLoadbalancingKey, "true")
 	}
+}
+
+// send tries the request's pod. If that surely has not seen the request, it waits for
+// a pod again, ahead of all others. One that cannot be dialled is benched.
+func (a *Activator) send(r *http.Request) (*http.Response, error) {
+	e := exchangeOf(r.Context())
 	for {
-		r.URL.Host = e.ticket.pod.address
-		response, err := a.transport.RoundTrip(r)
-		if !errors.Is(err, errDial) || r.Context().Err() != nil || body != nil && body.touched.Load() {
+		r.URL.Host = e.pod.address
+		if r.Body != nil {
+			r.Body = e.body.forAttempt()
+		}
+		began := time.Now()
+		response, err := a.telemetry.toPod.RoundTrip(r)
+		a.telemetry.metrics.tried(e, r, began, response)
+		if !errors.Is(err, errUnsent) || e.Err() != nil || !e.body.canSend() {
 			return response, err
 		}
-		a.options.Logger.Infow("Benched a pod", zap.Stringer("revision", e.revision.Key), zap.Error(err))
-		e.pool.retry(&e.ticket)
-		if err := e.pool.await(r.Context(), &e.ticket); err != nil {
+		a.options.Logger.Infow("Trying another pod", zap.Stringer("revision", e.revision.Key), zap.Error(err))
+		e.pool.retry(e, errors.Is(err, errDial))
+		if err := e.await(); err != nil {
 			return nil, err
 		}
 		r = r.Clone(r.Context()) // The transport may still be looking at the last one.
 	}
 }
 
-// keptBody survives the transport's Close after a failed dial. The proxy closes the real body.
-type keptBody struct {
-	io.Reader
-	touched atomic.Bool
-}
-
-func (b *keptBody) Read(p []byte) (int, error) {
-	b.touched.Store(true)
-	return b.Reader.Read(p)
-}
-
-func (*keptBody) Close() error { return nil }
-
-func (a *Activator) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	switch {
-	case errors.Is(r.Context().Err(), context.Canceled):
-		// The client has left, or the timeout handler has answered.
-	case errors.Is(err, errQueueFull), errors.Is(err, errRemoved):
-		http.Error(w, err.Error(), http.StatusServiceUnavailable)
-	default:
-		a.options.Logger.Warnw("Could not proxy a request", zap.Stringer("revision", exchangeOf(r).revision.Key), zap.Error(err))
-		http.Error(w, "the pod did not answer", http.StatusBadGateway)
-	}
+// proxyFailed leaves the answer to conclude. Its error is kept as text: one that wraps a cancellation would pass for a client that left.
+func proxyFailed(_ http.ResponseWriter, r *http.Request, err error) {
+	exchangeOf(r.Context()).abort(errors.New(err.Error()))
 }

@@ -1,117 +1,153 @@
 package activator
 
 import (
+	"cmp"
 	"container/list"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/swell/swell/collector"
 )
 
-// maxWaiting is the requests that may wait for one revision, as in Knative.
-const maxWaiting = 10_000
-
-var (
-	errQueueFull = fmt.Errorf("%d requests already wait for this revision", maxWaiting)
-	errRemoved   = errors.New("the revision was deleted")
+const (
+	// maxQueued is the requests that may wait for one revision, as in Knative.
+	maxQueued = 10_000
+	// retryAfter is in seconds.
+	retryAfter = "1"
 )
+
+// refusal is why a request gets no pod. It has not been sent, so its client may try again.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+const errRemoved = refusal("the revision was deleted")
 
 // ticket is a request's claim on a pool: a slot on a pod, or a place in the queue. The pool's lock guards it.
 type ticket struct {
 	metered collector.Request
+	weight  int64
 	pod     *pod
 	place   *list.Element
-	// granted is closed when the ticket leaves the queue. It is nil for a request that never waited.
+	// granted is closed when the ticket gets its pod. It is nil for a request that never waited.
 	granted chan struct{}
 }
 
 // enter gives the request a slot or a place in the queue. Unless it fails, the caller must leave.
-func (p *pool) enter(t *ticket) error {
+func (p *pool) enter(e *exchange) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch {
+	switch limit := cmp.Or(e.revision.MaxQueued, maxQueued); {
 	case p.closed:
 		return errRemoved
-	case p.waiting.Len() >= maxWaiting:
-		return errQueueFull
+	case p.waiting.Len() >= limit:
+		return refusal(fmt.Sprintf("%d requests already wait for this revision", p.waiting.Len()))
 	}
+	p.weigh(e.weight)
 	// While anyone waits there is no free slot, so this overtakes nobody.
-	if t.pod = p.choose(); t.pod != nil {
-		t.pod.running++
+	if pod := p.choose(); pod != nil {
+		p.seat(e, pod, e.began)
 	} else {
-		t.place, t.granted = p.waiting.PushBack(t), make(chan struct{})
+		e.place, e.granted = p.waiting.PushBack(e), make(chan struct{})
 	}
-	t.metered = p.meter.Begin(p.revision.Load().Key, time.Now(), t.pod != nil)
+	e.metered = p.options.Meter.Begin(e.revision.Key, e.began, e.pod != nil)
+	p.requests++
+	p.stir(e.began)
 	return nil
 }
 
-// await returns once the ticket has a pod.
-func (p *pool) await(ctx context.Context, t *ticket) error {
-	if t.granted != nil {
+// await returns once the ticket has a pod, or why it gets none.
+func (e *exchange) await() error {
+	if e.granted != nil {
 		select {
-		case <-t.granted:
-		case <-ctx.Done():
-			return ctx.Err()
+		case <-e.granted:
+		case <-e.Done():
 		}
 	}
-	if t.pod == nil {
-		return errRemoved
-	}
-	return nil
+	return context.Cause(e)
 }
 
-// retry benches the ticket's pod until it passes a probe, and puts the ticket at the head of the queue.
-func (p *pool) retry(t *ticket) {
+// retry puts the ticket back at the head of the queue. With bench, its pod gets nothing more until it passes a probe.
+func (p *pool) retry(e *exchange, bench bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t.pod.passed = false
-	p.release(t)
+	e.pod.passed = e.pod.passed && !bench
+	p.release(e)
+	e.place, e.granted = p.waiting.PushFront(e), make(chan struct{})
+	e.metered.SetRunning(time.Now(), false)
 	if p.closed {
-		return
+		p.refuse(e, errRemoved)
 	}
-	t.place, t.granted = p.waiting.PushFront(t), make(chan struct{})
-	t.metered.SetRunning(time.Now(), false)
 	p.rebalance()
 }
 
-func (p *pool) leave(t *ticket) {
+// reject refuses a request if it still waits.
+func (p *pool) reject(e *exchange, why refusal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t.metered.End(time.Now())
-	if t.place != nil {
-		p.waiting.Remove(t.place)
-	}
-	if t.pod != nil {
-		p.release(t)
-		p.dispatch()
+	if e.place != nil {
+		p.refuse(e, why)
 	}
 }
 
-func (p *pool) release(t *ticket) {
-	t.pod.running--
-	p.dropIfDone(t.pod)
-	t.pod = nil
+func (p *pool) refuse(e *exchange, why refusal) {
+	p.dequeue(e)
+	e.abort(why)
+}
+
+func (p *pool) leave(e *exchange) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	e.metered.End(now)
+	p.weigh(-e.weight)
+	p.requests--
+	if e.place != nil {
+		p.dequeue(e)
+	}
+	if e.pod != nil {
+		p.release(e)
+	}
+	p.stir(now)
+}
+
+func (p *pool) seat(e *exchange, pod *pod, now time.Time) {
+	e.pod = pod
+	p.weigh(requestWeight)
+	if pod.running++; pod.running > pod.own {
+		pod.borrowed = now
+	}
+}
+
+func (p *pool) release(e *exchange) {
+	e.pod.running--
+	p.weigh(-requestWeight)
+	p.dropIfDone(e.pod)
+	e.pod = nil
 }
 
 // dispatch hands free slots to the longest waiting. A request is tied to no pod before that.
-func (p *pool) dispatch() {
+func (p *pool) dispatch(now time.Time) {
 	for p.waiting.Len() > 0 {
 		pod := p.choose()
 		if pod == nil {
 			return
 		}
-		t := p.dequeue()
-		t.pod = pod
-		pod.running++
-		t.metered.SetRunning(time.Now(), true)
-		close(t.granted)
+		e := waiter(p.waiting.Front())
+		p.dequeue(e)
+		p.seat(e, pod, now)
+		e.metered.SetRunning(now, true)
+		close(e.granted)
 	}
 }
 
-func (p *pool) dequeue() *ticket {
-	t, _ := p.waiting.Remove(p.waiting.Front()).(*ticket)
-	t.place = nil
-	return t
+func (p *pool) dequeue(e *exchange) {
+	p.waiting.Remove(e.place)
+	e.place = nil
+}
+
+func waiter(place *list.Element) *exchange {
+	e, _ := place.Value.(*exchange)
+	return e
 }

@@ -1,11 +1,13 @@
 package activator
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -41,12 +43,16 @@ type rig struct {
 	stopped chan error
 }
 
-func newRig(t *testing.T, revision Revision) *rig {
+func newRig(t *testing.T, revision Revision, changes ...func(*Options)) *rig {
 	ctx, stop := context.WithCancel(t.Context())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	check(t, err)
+	options := Options{Meter: collector.NewMeter("a", time.Now()), Logger: zap.NewNop().Sugar()}
+	for _, change := range changes {
+		change(&options)
+	}
 	r := &rig{
-		Activator: New(Options{Meter: collector.NewMeter("a", time.Now()), Logger: zap.NewNop().Sugar()}),
+		Activator: New(options),
 		t:         t, address: listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}},
 		stop: stop, stopped: make(chan error, 1),
 	}
@@ -56,9 +62,9 @@ func newRig(t *testing.T, revision Revision) *rig {
 }
 
 func (r *rig) set(revision Revision) {
-	revision.Key = key
+	revision.Key = cmp.Or(revision.Key, key)
 	r.Set(revision)
-	r.t.Cleanup(func() { r.Remove(key) })
+	r.t.Cleanup(func() { r.Remove(revision.Key) })
 }
 
 func (r *rig) request(method, target string, body io.Reader) *http.Request {
@@ -72,6 +78,7 @@ func (r *rig) request(method, target string, body io.Reader) *http.Request {
 type answer struct {
 	status int
 	body   string
+	header http.Header
 }
 
 // send starts a request. A failure arrives as status 0.
@@ -85,7 +92,7 @@ func (r *rig) send(request *http.Request) <-chan answer {
 		}
 		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body)
-		answers <- answer{response.StatusCode, string(body)}
+		answers <- answer{response.StatusCode, string(body), response.Header}
 	}()
 	return answers
 }
@@ -104,7 +111,9 @@ func (r *rig) awaitLoad(running, waiting float64) {
 	r.t.Helper()
 	wait.For(r.t, "the meter shows the load", func() bool {
 		reports := r.options.Meter.Regular(time.Now()).Reports
-		return len(reports) == 1 && reports[0].Running == running && reports[0].Waiting == waiting
+		return slices.ContainsFunc(reports, func(got collector.Report) bool {
+			return got.Key == key && got.Running == running && got.Waiting == waiting
+		})
 	})
 }
 

@@ -12,10 +12,13 @@ import (
 	"knative.dev/pkg/network/handlers"
 )
 
-// headerTimeout is Knative's.
-const headerTimeout = time.Minute
+// A request's headers must come within headerTimeout of its first byte, or of a new connection. The size is Knative's.
+const headerTimeout, maxHeaders = 15 * time.Second, 1 << 20
 
-// Serve answers HTTP/1.1 and h2c on the listeners until ctx ends, and then drains.
+// The body of a waiting HTTP/2 request takes up its connection's window. At these sizes it takes many to stall the others.
+const streamWindow, connectionWindow = 128 << 10, 4<<20 - 1
+
+// Serve answers HTTP/1.1 and HTTP/2 on the listeners, which may be those of crypto/tls, until ctx ends, and then drains.
 //
 // With a quiet period it also answers the kubelet, and while draining it fails
 // those probes but takes requests until none has come for that long. In either case
@@ -36,9 +39,13 @@ func (a *Activator) Serve(ctx context.Context, quiet time.Duration, listeners ..
 		Handler:           inner,
 		Protocols:         new(http.Protocols),
 		ReadHeaderTimeout: headerTimeout,
+		MaxHeaderBytes:    maxHeaders,
+		HTTP2:             &http.HTTP2Config{MaxReceiveBufferPerStream: streamWindow, MaxReceiveBufferPerConnection: connectionWindow},
+		ConnContext:       withConn,
 		ErrorLog:          zap.NewStdLog(a.options.Logger.Desugar()),
 	}
 	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetHTTP2(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	if quiet > 0 {
 		server.Handler = drainer

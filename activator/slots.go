@@ -9,29 +9,31 @@ import (
 // Above it, sharing a pod slows its requests, so the least loaded one is chosen.
 const packUpTo = 3
 
-// shareSlots sets this activator's slots on the pods, and returns those where it has any.
+// shareSlots sets this activator's own and fixed slots on the pods.
 //
-// All activators sort the pods alike, lay their slots end to end and take one
-// stretch each. One that is left with none borrows a slot, and the queue-proxy keeps the limit.
-func shareSlots(pods []*pod, revision *Revision) []*pod {
+// All activators sort the pods alike, lay their slots end to end and own one stretch each. The fixed share
+// is for when they cannot talk: one that owns nothing then takes a slot twice, and the queue-proxy keeps the limit.
+// An activator that is not among them gets only stray requests, and may send those anywhere.
+func shareSlots(pods []*pod, revision *Revision, self string) {
 	if revision.Concurrency == 0 || len(pods) == 0 {
 		for _, pod := range pods {
-			pod.slots = math.MaxInt
+			pod.own, pod.fixed = math.MaxInt, math.MaxInt
 		}
-		return pods
+		return
 	}
 	each := revision.Concurrency
 	if pods[0].listing == service {
 		each *= len(revision.Pods.Ready)
 	}
-	total, share := each*len(pods), revision.Share
-	activators := max(share.Count, 1)
-	from := total * share.Index / activators
-	to := max(total*(share.Index+1)/activators, from+1)
-	for i, pod := range pods {
-		pod.slots = max(0, min(to, (i+1)*each)-max(from, i*each))
+	total := each * len(pods)
+	from, to := 0, total
+	if index := slices.Index(revision.Activators, self); index >= 0 {
+		from, to = total*index/len(revision.Activators), total*(index+1)/len(revision.Activators)
 	}
-	return slices.DeleteFunc(pods, func(pod *pod) bool { return pod.slots == 0 })
+	for i, pod := range pods {
+		within := func(to int) int { return max(0, min(to, (i+1)*each)-max(from, i*each)) }
+		pod.own, pod.fixed = within(to), within(max(to, from+1))
+	}
 }
 
 // choose returns a pod with a free slot, or nil.

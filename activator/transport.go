@@ -12,43 +12,82 @@ import (
 	"knative.dev/pkg/network"
 )
 
-// errDial marks a failure before any byte was sent.
-var errDial = errors.New("cannot connect")
+const (
+	idleTimeout = 90 * time.Second
+	// tlsTimeout covers the handshake too.
+	tlsTimeout = 3 * time.Second
+)
 
-// dial gives up on a pod that drops packets after about two seconds, with short first tries for a lost SYN.
-var dial = network.NewBackoffDialer(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 4})
+var (
+	// errUnsent marks a failure after which no app has seen the request, and errDial one for which the pod is to blame.
+	errUnsent = errors.New("the request was not sent")
+	errDial   = fmt.Errorf("%w: cannot connect", errUnsent)
+)
 
-// transport speaks to a pod in the protocol that the request came in.
-type transport struct {
-	http1, h2c *http.Transport
+type dialer func(ctx context.Context, address string) (net.Conn, error)
+
+// backOff gives up on a pod that drops packets after about two seconds, with short first tries for a lost SYN.
+var backOff = network.NewBackoffDialer(wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 4})
+
+func dialPlain(ctx context.Context, address string) (net.Conn, error) {
+	return backOff(ctx, "tcp", address)
 }
 
-func newTransport() *transport {
+func (a *Activator) dialTLS(ctx context.Context, address string) (net.Conn, error) {
+	revision := exchangeOf(ctx).pool.revision.Load()
+	ctx, cancel := context.WithTimeout(ctx, tlsTimeout)
+	defer cancel()
+	conn, err := a.options.DialTLS(ctx, revision.Key, address, address == revision.Pods.Service)
+	return tunnel{conn}, err
+}
+
+// tunnel hides TLS from http.Transport. A queue-proxy negotiates no protocol, and speaks h2c inside the encryption.
+type tunnel struct {
+	net.Conn
+}
+
+func (t tunnel) NetConn() net.Conn { return t.Conn }
+
+// transport speaks to a pod in the protocol that the request came in, and never sends a request twice.
+type transport struct {
+	whole         *wholeRequests
+	streamed, h2c *http.Transport
+}
+
+func newTransport(options *Options, dial dialer) *transport {
+	marked := func(ctx context.Context, address string) (net.Conn, error) {
+		conn, err := dial(ctx, address)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", errDial, err)
+		}
+		return conn, nil
+	}
 	with := func(enable func(*http.Protocols, bool)) *http.Transport {
 		t := &http.Transport{
-			Protocols: new(http.Protocols),
-			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-				conn, err := dial(ctx, network, address)
-				if err != nil {
-					return nil, fmt.Errorf("%w: %w", errDial, err)
-				}
-				return conn, nil
-			},
+			Protocols:             new(http.Protocols),
+			DialContext:           func(ctx context.Context, _, address string) (net.Conn, error) { return marked(ctx, address) },
 			DisableCompression:    true,
-			MaxIdleConns:          1000,
-			MaxIdleConnsPerHost:   100,
-			IdleConnTimeout:       90 * time.Second,
+			MaxIdleConns:          options.IdleConnections,
+			MaxIdleConnsPerHost:   options.IdleConnectionsPerPod,
+			IdleConnTimeout:       idleTimeout,
 			ExpectContinueTimeout: time.Second,
 		}
 		enable(t.Protocols, true)
 		return t
 	}
-	return &transport{http1: with((*http.Protocols).SetHTTP1), h2c: with((*http.Protocols).SetUnencryptedHTTP2)}
+	return &transport{
+		whole:    &wholeRequests{dial: marked, idle: idleConns{most: options.IdleConnections, mostEach: options.IdleConnectionsPerPod}},
+		streamed: with((*http.Protocols).SetHTTP1),
+		h2c:      with((*http.Protocols).SetUnencryptedHTTP2),
+	}
 }
 
 func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.ProtoMajor == 2 {
+	switch {
+	case r.ProtoMajor == 2:
 		return t.h2c.RoundTrip(r)
+	case r.Body == nil || r.ContentLength <= smallBody && exchangeOf(r.Context()).body.ahead != nil:
+		return t.whole.RoundTrip(r)
 	}
-	return t.http1.RoundTrip(r)
+	return t.streamed.RoundTrip(r)
 }

@@ -43,7 +43,10 @@ spec:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
             - {name: GOGC, value: "500"}
-            - {name: GOMEMLIMIT, value: 500MiB}
+            - name: GOMAXPROCS # Go takes at least 2, and a second thread under a limit of one CPU only costs.
+              valueFrom: {resourceFieldRef: {resource: limits.cpu}}
+            - name: MEMORY_LIMIT
+              valueFrom: {resourceFieldRef: {resource: limits.memory}}
           ports:
             - {name: http1, containerPort: 8012}
             - {name: h2c, containerPort: 8013}

@@ -10,17 +10,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	"knative.dev/networking/pkg/apis/networking"
+	netconfig "knative.dev/networking/pkg/config"
 	"knative.dev/serving/pkg/apis/config"
+	"knative.dev/serving/pkg/apis/serving"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/swell/swell/activator"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
 )
 
-func describe(revision *servingv1.Revision) activator.Revision {
+func describe(revision *servingv1.Revision, own settings.Revision) activator.Revision {
 	seconds := func(n *int64, unset int64) time.Duration { return time.Duration(ptr.Deref(n, unset)) * time.Second }
 	return activator.Revision{
 		Key:                  collector.Key{Namespace: revision.Namespace, Name: revision.Name},
+		Service:              revision.Labels[serving.ServiceLabelKey],
+		Configuration:        revision.Labels[serving.ConfigurationLabelKey],
+		MaxQueued:            int(own.MaxQueued),
+		MaxWait:              own.MaxQueueWait,
 		Concurrency:          int(revision.Spec.GetContainerConcurrency()),
 		Timeout:              seconds(revision.Spec.TimeoutSeconds, config.DefaultRevisionTimeoutSeconds),
 		ResponseStartTimeout: seconds(revision.Spec.ResponseStartTimeoutSeconds, 0),
@@ -69,9 +76,16 @@ func clusterAddress(revision *servingv1.Revision, service *corev1.Service) strin
 	return ""
 }
 
-// shareOf reads the Endpoints of a revision's public Service. An activator that is not
-// among them gets only stray requests, and may send those anywhere.
-func shareOf(self string, endpoints *corev1.Endpoints) activator.Share {
+// wayThroughMesh returns the Service's address if config-network lets us fall back to it, and whether it is the only way.
+func wayThroughMesh(network *netconfig.Config, address string) (service string, only bool) {
+	if network.EnableMeshPodAddressability || network.MeshCompatibilityMode == netconfig.MeshCompatibilityModeDisabled {
+		return "", false
+	}
+	return address, address != "" && network.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled
+}
+
+// addressesOf reads the Endpoints of a revision's public Service.
+func addressesOf(endpoints *corev1.Endpoints) []string {
 	var ips []string
 	for _, subset := range endpoints.Subsets {
 		for _, address := range subset.Addresses {
@@ -79,11 +93,7 @@ func shareOf(self string, endpoints *corev1.Endpoints) activator.Share {
 		}
 	}
 	slices.Sort(ips)
-	ips = slices.Compact(ips)
-	if index, found := slices.BinarySearch(ips, self); found {
-		return activator.Share{Index: index, Count: len(ips)}
-	}
-	return activator.Share{}
+	return slices.Compact(ips)
 }
 
 func hostPort(ip string, port int32) string { return net.JoinHostPort(ip, strconv.Itoa(int(port))) }

@@ -7,11 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	netconfig "knative.dev/networking/pkg/config"
 	"knative.dev/serving/pkg/apis/config"
 	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
 
 	"github.com/swell/swell/activator"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
 )
 
 func revisionWith(containers ...corev1.Container) *servingv1.Revision {
@@ -37,10 +39,10 @@ func TestDescribe(t *testing.T) {
 	revision.Annotations = map[string]string{config.AllowHTTPFullDuplexFeatureKey: "enabled"}
 	revision.Spec.ContainerConcurrency, revision.Spec.IdleTimeoutSeconds = new(int64(4)), new(int64(7))
 	want := activator.Revision{
-		Key: collector.Key{Namespace: "default", Name: "hello"}, Concurrency: 4, FullDuplex: true,
+		Key: collector.Key{Namespace: "default", Name: "hello"}, Concurrency: 4, FullDuplex: true, MaxQueued: 9,
 		Timeout: 5 * time.Minute, IdleTimeout: 7 * time.Second,
 	}
-	if got := describe(revision); !reflect.DeepEqual(got, want) {
+	if got := describe(revision, settings.Revision{MaxQueued: 9}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -67,11 +69,24 @@ func TestPodsOf(t *testing.T) {
 	}
 }
 
-func TestShareOf(t *testing.T) {
-	public := endpoints(corev1.EndpointPort{}, []string{"192.0.2.3", "192.0.2.1", "192.0.2.2"}, "192.0.2.0")
-	for self, want := range map[string]activator.Share{"192.0.2.1": {Index: 0, Count: 3}, "192.0.2.3": {Index: 2, Count: 3}, "192.0.2.0": {}} {
-		if got := shareOf(self, public); got != want {
-			t.Errorf("%s: got %+v, want %+v", self, got, want)
+func TestTheActivatorsAreTheReadyAddressesInOrder(t *testing.T) {
+	public := endpoints(corev1.EndpointPort{}, []string{"192.0.2.3", "192.0.2.1", "192.0.2.3"}, "192.0.2.0")
+	if got := addressesOf(public); !reflect.DeepEqual(got, []string{"192.0.2.1", "192.0.2.3"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestEachMeshModeHasItsWayToThePods(t *testing.T) {
+	for _, c := range []struct {
+		mode, addressable, service string
+		only                       bool
+	}{{"auto", "false", "service", false}, {"enabled", "false", "service", true}, {"disabled", "false", "", false}, {"auto", "true", "", false}} {
+		network, err := netconfig.NewConfigFromMap(map[string]string{"mesh-compatibility-mode": c.mode, "enable-mesh-pod-addressability": c.addressable})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if service, only := wayThroughMesh(network, "service"); service != c.service || only != c.only {
+			t.Errorf("%+v: got %q, %t", c, service, only)
 		}
 	}
 }

@@ -7,60 +7,81 @@ import (
 	"fmt"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
+	netconfig "knative.dev/networking/pkg/config"
+	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/kmeta"
 	"knative.dev/serving/pkg/apis/serving"
-	servingclient "knative.dev/serving/pkg/client/clientset/versioned"
-	servinginformers "knative.dev/serving/pkg/client/informers/externalversions"
-	servinglisters "knative.dev/serving/pkg/client/listers/serving/v1"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+	servinginformers "knative.dev/serving/pkg/client/informers/externalversions/serving/v1"
 	"knative.dev/serving/pkg/networking"
 	"knative.dev/serving/pkg/reconciler/serverlessservice/resources/names"
 
 	"github.com/swell/swell/activator"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
 )
 
-// Options configure Start.
+// Options configure a Watcher. The caller starts Revisions and ConfigMaps, after New.
 type Options struct {
-	Kube    kubernetes.Interface
-	Serving servingclient.Interface
-	// IP is this activator's own, by which it finds its place among the others.
-	IP string
-	// Mesh allows the fall back to a revision's cluster IP.
-	Mesh bool
+	Kube       kubernetes.Interface
+	Revisions  servinginformers.RevisionInformer
+	ConfigMaps configmap.Watcher
+	// Network says how pods are reached in a mesh.
+	Network *netconfig.Config
 }
 
-type watcher struct {
-	Options
-	target    *activator.Activator
-	revisions servinglisters.RevisionLister
+// Watcher follows the cluster.
+type Watcher struct {
+	options   Options
 	endpoints corelisters.EndpointsLister
 	services  corelisters.ServiceLister
+
 	// mu keeps an older view from being set after a newer one: each informer has its own goroutine.
-	mu sync.Mutex
+	mu      sync.Mutex
+	target  *activator.Activator
+	cluster settings.Cluster
+	known   map[collector.Key]known
+}
+
+// known is a revision with its last good settings.
+type known struct {
+	revision    *servingv1.Revision
+	annotations settings.Annotations
+	settings    settings.Revision
+}
+
+// New returns a watcher that has no activator yet.
+func New(options Options) *Watcher {
+	w := &Watcher{options: options, known: map[collector.Key]known{}}
+	options.ConfigMaps.Watch(asconfig.ConfigName, w.configure)
+	return w
 }
 
 // Start keeps the activator up to date until ctx ends. It returns once the activator knows all that exists.
-func Start(ctx context.Context, target *activator.Activator, options Options) error {
-	core := informers.NewSharedInformerFactoryWithOptions(options.Kube, 0,
+func (w *Watcher) Start(ctx context.Context, target *activator.Activator) error {
+	core := informers.NewSharedInformerFactoryWithOptions(w.options.Kube, 0,
 		informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.LabelSelector = networking.ServiceTypeKey }))
-	knative := servinginformers.NewSharedInformerFactory(options.Serving, 0)
-	revisions, endpoints, services := knative.Serving().V1().Revisions(), core.Core().V1().Endpoints(), core.Core().V1().Services()
-	w := &watcher{Options: options, target: target, revisions: revisions.Lister(), endpoints: endpoints.Lister(), services: services.Lister()}
+	endpoints, services := core.Core().V1().Endpoints(), core.Core().V1().Services()
+	w.target, w.endpoints, w.services = target, endpoints.Lister(), services.Lister()
 
 	ownName := func(o metav1.Object) string { return o.GetName() }
 	label := func(o metav1.Object) string { return o.GetLabels()[serving.RevisionLabelKey] }
 	var synced []cache.InformerSynced
 	for informer, revisionName := range map[cache.SharedIndexInformer]func(metav1.Object) string{
-		revisions.Informer(): ownName, endpoints.Informer(): label, services.Informer(): label,
+		w.options.Revisions.Informer(): ownName, endpoints.Informer(): label, services.Informer(): label,
 	} {
 		registration, err := informer.AddEventHandler(controller.HandleAll(func(object any) {
 			if o, err := kmeta.DeletionHandlingAccessor(object); err == nil {
+				w.mu.Lock()
+				defer w.mu.Unlock()
 				w.sync(collector.Key{Namespace: o.GetNamespace(), Name: revisionName(o)})
 			}
 		}))
@@ -70,31 +91,51 @@ func Start(ctx context.Context, target *activator.Activator, options Options) er
 		synced = append(synced, registration.HasSynced)
 	}
 	core.Start(ctx.Done())
-	knative.Start(ctx.Done())
 	if !cache.WaitForCacheSync(ctx.Done(), synced...) {
 		return errors.New("stopped before revisions and their endpoints were listed")
 	}
 	return nil
 }
 
-func (w *watcher) sync(key collector.Key) {
+// configure leaves it to the autoscaler to report bad values.
+func (w *Watcher) configure(configMap *corev1.ConfigMap) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	revision, err := w.revisions.Revisions(key.Namespace).Get(key.Name)
-	if err != nil { // A lister fails only for what does not exist.
+	w.cluster, _ = w.cluster.Update(configMap.Data)
+	for key, k := range w.known {
+		k.settings = settings.Resolve(w.cluster, k.annotations, 0)
+		w.known[key] = k
+		w.sync(key)
+	}
+}
+
+func (w *Watcher) sync(key collector.Key) {
+	revision, err := w.options.Revisions.Lister().Revisions(key.Namespace).Get(key.Name)
+	k, found := w.known[key]
+	if found && (err != nil || k.revision.UID != revision.UID) {
+		k = known{}
+		delete(w.known, key)
 		w.target.Remove(key)
+	}
+	if err != nil { // A lister fails only for what does not exist.
 		return
 	}
-	described := describe(revision)
+	if k.revision != revision {
+		k.annotations, _ = k.annotations.Update(revision.Annotations)
+		k.revision, k.settings = revision, settings.Resolve(w.cluster, k.annotations, 0)
+		w.known[key] = k
+	}
+
+	described := describe(revision, k.settings)
 	private := names.PrivateService(key.Name)
 	if endpoints, err := w.endpoints.Endpoints(key.Namespace).Get(private); err == nil {
 		described.Pods = podsOf(revision, endpoints)
 	}
-	if service, err := w.services.Services(key.Namespace).Get(private); err == nil && w.Mesh {
-		described.Pods.Service = clusterAddress(revision, service)
+	if service, err := w.services.Services(key.Namespace).Get(private); err == nil {
+		described.Pods.Service, described.Pods.ServiceOnly = wayThroughMesh(w.options.Network, clusterAddress(revision, service))
 	}
 	if endpoints, err := w.endpoints.Endpoints(key.Namespace).Get(key.Name); err == nil {
-		described.Share = shareOf(w.IP, endpoints)
+		described.Activators = addressesOf(endpoints)
 	}
 	w.target.Set(described)
 }

@@ -3,89 +3,94 @@ package main
 
 import (
 	"context"
-	"errors"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"os"
-	"sync"
 	"time"
 
-	netconfig "knative.dev/networking/pkg/config"
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/network"
-	"knative.dev/pkg/system"
-	servingclient "knative.dev/serving/pkg/client/injection/client"
+	revisioninformer "knative.dev/serving/pkg/client/injection/informers/serving/v1/revision"
+	"knative.dev/serving/pkg/logging"
 	"knative.dev/serving/pkg/networking"
+	observability "knative.dev/serving/pkg/observability/configmap"
 
 	"github.com/swell/swell/activator"
 	"github.com/swell/swell/activator/discovery"
 	"github.com/swell/swell/cmd/internal/boot"
 	"github.com/swell/swell/collector"
-	"github.com/swell/swell/collector/intake"
 )
 
 func main() { boot.Main(context.Background(), "activator", run) }
 
 func run(ctx context.Context, c *boot.Component) error {
-	if err := c.Watch(ctx); err != nil {
-		return err
-	}
 	config, err := boot.Network(ctx)
 	if err != nil {
 		return err
 	}
+	options := activator.Options{
+		Meter: collector.NewMeter(c.Pod, time.Now()), Logger: c.Logger, Passthrough: config.EnableMeshPodAddressability,
+		Metrics: c.Metrics, Traces: c.Traces, RequestLog: logging.NewSyncFileWriter(os.Stdout),
+	}
+	if err := readEnvironment(&options); err != nil {
+		return err
+	}
+	secure := &encryption{}
 	if config.SystemInternalTLSEnabled() {
-		return errors.New("config-network enables system-internal-tls, which Swell's activator does not support")
+		options.DialTLS = secure.dial
+	}
+	a := activator.New(options)
+	cluster := discovery.New(discovery.Options{
+		Kube: kubeclient.Get(ctx), Revisions: revisioninformer.Get(ctx), ConfigMaps: c.ConfigMaps, Network: config,
+	})
+	c.ConfigMaps.Watch(observability.Name(), func(configMap *corev1.ConfigMap) {
+		if err := setRequestLog(a, configMap); err != nil {
+			c.Logger.Errorw("Keeping the last good request log template", zap.Error(err))
+		}
+	})
+	if err := c.Watch(ctx); err != nil {
+		return err
 	}
 
-	meter := collector.NewMeter(c.Pod, time.Now())
-	a := activator.New(activator.Options{Meter: meter, Logger: c.Logger})
-	err = discovery.Start(ctx, a, discovery.Options{
-		Kube: kubeclient.Get(ctx), Serving: servingclient.Get(ctx), IP: os.Getenv("POD_IP"),
-		Mesh: config.MeshCompatibilityMode != netconfig.MeshCompatibilityModeDisabled,
-	})
+	ports := map[int]*tls.Config{networking.BackendHTTPPort: nil, networking.BackendHTTP2Port: nil}
+	if options.DialTLS != nil {
+		if ports[networking.BackendHTTPSPort], err = secure.start(ctx); err != nil {
+			return err
+		}
+	}
+	if err := cluster.Start(ctx, a); err != nil {
+		return err
+	}
+	disconnect, err := connect(ctx, c, a, options.Meter)
 	if err != nil {
 		return err
 	}
-	stopReporting, err := report(ctx, c, meter)
-	if err != nil {
-		return err
-	}
-	defer stopReporting()
+	defer disconnect()
 
 	var listeners []net.Listener
-	for _, port := range []int{networking.BackendHTTPPort, networking.BackendHTTP2Port} {
+	for port, encrypted := range ports {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf(":%d", port))
 		if err != nil {
 			return err
+		}
+		if encrypted != nil {
+			listener = tls.NewListener(listener, encrypted)
 		}
 		listeners = append(listeners, listener)
 	}
 	return a.Serve(c.Stopping, network.DefaultDrainTimeout, listeners...)
 }
 
-// report sends the meter's load over NATS, and also over Knative's socket while no autoscaler that hears NATS leads.
-func report(ctx context.Context, c *boot.Component, meter *collector.Meter) (stop func(), err error) {
-	bus, err := c.Bus(ctx, nil)
+func setRequestLog(a *activator.Activator, configMap *corev1.ConfigMap) error {
+	config, err := observability.Parse(configMap)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	led, err := bus.WatchLeads()
-	if err != nil {
-		return nil, err
+	if !config.EnableRequestLog {
+		return a.SetRequestLog("")
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	socket := intake.NewSender(ctx, "ws://"+network.GetServiceHostname("autoscaler", system.Namespace())+":8080", c.Logger)
-	var running sync.WaitGroup
-	running.Go(func() {
-		meter.Run(ctx, func(batch collector.Batch) {
-			socket.Observe(batch, !led(time.Now()))
-			bus.PublishLoad(batch)
-		})
-	})
-	return func() {
-		cancel()
-		running.Wait()
-		bus.Close()
-	}, nil
+	return a.SetRequestLog(config.RequestLogTemplate)
 }

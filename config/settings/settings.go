@@ -54,6 +54,9 @@ type Revision struct {
 	// GracePeriod and Retention delay the end of the last pod.
 	GracePeriod, Retention time.Duration
 	ActivatorCapacity      float64
+	// MaxQueued and MaxQueueWait limit the activator's queue. They are off at 0.
+	MaxQueued    int32
+	MaxQueueWait time.Duration
 }
 
 // values is what the table's rows write to.
@@ -62,6 +65,8 @@ type values struct {
 	knative autoscalerconfig.Config
 
 	panicWindowPercentage, panicThresholdPercentage float64
+	maxQueued                                       int32
+	maxQueueWait                                    time.Duration
 	// applying is the key that is being set.
 	applying origin
 	origins  origins
@@ -116,7 +121,12 @@ func Resolve(cluster Cluster, annotations Annotations, containerConcurrency int6
 	spec.PanicWindow = max(panicWindow.Round(time.Second), time.Second)
 	spec.PanicThreshold = v.panicThresholdPercentage / 100
 	spec.KeepLastPod = !v.knative.EnableScaleToZero
+	if v.maxQueued > 0 || v.maxQueueWait > 0 {
+		spec.BurstCapacity = -1 // Only the activator can keep these limits.
+	}
 	return Revision{
+		MaxQueued:         v.maxQueued,
+		MaxQueueWait:      v.maxQueueWait,
 		Spec:              spec,
 		GracePeriod:       v.knative.ScaleToZeroGracePeriod,
 		Retention:         v.knative.ScaleToZeroPodRetentionPeriod,

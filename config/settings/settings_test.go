@@ -121,7 +121,10 @@ func TestResolve(t *testing.T) {
 		"one direction":            {"tolerance=20% scale-up-tolerance=50m", "", func(r *Revision) { r.Spec.UpTolerance, r.Spec.DownTolerance = 0.05, 0.2 }},
 		"both, from an annotation": {"scale-up-tolerance=0.5", "tolerance=0", func(r *Revision) { r.Spec.UpTolerance, r.Spec.DownTolerance = 0, 0 }},
 		"rates for one revision":   {"", "max-scale-up-rate=3 max-scale-down-rate=1.5", func(r *Revision) { r.Spec.MaxUpRate, r.Spec.MaxDownRate = 3, 1.5 }},
-		"keys that are not ours":   {"_example=x window=1", "stable-window=1", func(*Revision) {}},
+		"a queue's limits keep the activator in": {"max-queue-wait=1500ms", "max-queued-requests=5 target-burst-capacity=0", func(r *Revision) {
+			r.MaxQueued, r.MaxQueueWait, r.Spec.BurstCapacity = 5, 1500*time.Millisecond, -1
+		}},
+		"keys that are not ours": {"_example=x window=1", "stable-window=1", func(*Revision) {}},
 	} {
 		want := resolve(t, "", "")
 		c.change(&want)

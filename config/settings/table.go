@@ -219,6 +219,18 @@ var table = []key{
 		meaning: "The activator stays in the request path until the ready pods have this much capacity to spare: always at -1, only at zero pods at 0.",
 	},
 	{
+		annotation: []string{"max-queued-requests"}, configMap: []string{"max-queued-requests"}, swell: true, initial: "0",
+		value: count(func(v *values) *int32 { return &v.maxQueued }, 0),
+		meaning: "The requests that may wait for the revision in one activator; more get a 503 with `Retry-After`. " +
+			"At 0 it is Knative's 10,000. Any other value keeps the activator in the path.",
+	},
+	{
+		annotation: []string{"max-queue-wait"}, configMap: []string{"max-queue-wait"}, swell: true, initial: "0s",
+		value: duration(func(v *values) *time.Duration { return &v.maxQueueWait }, 0, forever),
+		meaning: "How long a request may wait for a pod, a cold start included, before it gets a 503 with `Retry-After`. " +
+			"At 0s only the revision's timeouts apply. Any other value keeps the activator in the path.",
+	},
+	{
 		configMap: []string{"activator-capacity"}, initial: "100",
 		value:   number(func(v *values) *float64 { return &v.knative.ActivatorCapacity }, 1, unbounded),
 		meaning: "The load that one activator is meant for. It sets how many of them share a revision.",

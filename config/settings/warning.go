@@ -3,6 +3,7 @@ package settings
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
 )
@@ -81,5 +82,6 @@ func lostOnHPA(cluster Cluster, annotations Annotations, v *values) []Warning {
 
 func isLimit(text string) bool {
 	n, _ := finite(text)
-	return n > 0
+	d, _ := time.ParseDuration(text)
+	return n > 0 || d > 0
 }

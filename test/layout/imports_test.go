@@ -15,12 +15,13 @@ const (
 	module = "github.com/swell/swell/"
 )
 
-var knative = []string{"knative.dev/", "k8s.io/", "go.uber.org/zap", "go.opentelemetry.io/otel"}
+var knative = []string{"knative.dev/", "k8s.io/", "go.uber.org/zap", "go.opentelemetry.io/otel", "golang.org/x/sync/"}
 
 // allowed holds what each package may import beside the standard library: our packages by name, others by prefix.
 var allowed = map[string][]string{
-	"activator":                             {"collector", "go.uber.org/zap", "knative.dev/networking/pkg/http", "knative.dev/pkg/network", "knative.dev/serving/pkg/activator", "knative.dev/serving/pkg/http", "k8s.io/apimachinery/pkg/util/wait"},
-	"activator/discovery":                   append([]string{"activator", "collector"}, knative...),
+	"activator": {"collector", "go.uber.org/zap", "knative.dev/networking/pkg/http", "knative.dev/pkg/network", "knative.dev/serving/pkg/activator", "knative.dev/serving/pkg/http", "k8s.io/apimachinery/pkg/util/wait",
+		"knative.dev/serving/pkg/metrics", "knative.dev/serving/pkg/reconciler/serverlessservice/resources/names", "go.opentelemetry.io/", "golang.org/x/sys/unix"},
+	"activator/discovery":                   append([]string{"activator", "collector", "config/settings"}, knative...),
 	"autoscaler/decider":                    {},
 	"autoscaler/explain":                    {},
 	"autoscaler/internal/owner":             {"autoscaler/decider", "autoscaler/multiscaler", "collector"},

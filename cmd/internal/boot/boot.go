@@ -10,6 +10,10 @@ import (
 	"time"
 
 	"github.com/go-logr/zapr"
+	"go.opentelemetry.io/otel/metric"
+	metricnoop "go.opentelemetry.io/otel/metric/noop"
+	"go.opentelemetry.io/otel/trace"
+	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -37,6 +41,9 @@ type Component struct {
 	// Pod is the name of this pod.
 	Pod        string
 	ConfigMaps *informer.InformedWatcher
+	// Metrics and Traces are nil unless config-observability turns them on.
+	Metrics metric.MeterProvider
+	Traces  trace.TracerProvider
 	// Stopping ends at SIGTERM. The context given to run outlives it, so that a component can drain.
 	Stopping context.Context
 
@@ -65,6 +72,12 @@ func Main(ctx context.Context, name string, run func(context.Context, *Component
 	sharedmain.CheckK8sClientMinimumVersionOrDie(ctx, logger)
 	profiling := k8sruntime.NewProfilingServer(logger.Named("pprof"))
 	meters, tracers := otel.SetupObservabilityOrDie(ctx, name, logger, profiling)
+	if _, off := meters.MeterProvider.(metricnoop.MeterProvider); !off {
+		c.Metrics = meters
+	}
+	if _, off := tracers.TracerProvider.(tracenoop.TracerProvider); !off {
+		c.Traces = tracers
+	}
 	c.ConfigMaps = sharedmain.SetupConfigMapWatchOrDie(ctx, logger)
 	sharedmain.WatchLoggingConfigOrDie(ctx, c.ConfigMaps, logger, level, name)
 	sharedmain.WatchObservabilityConfigOrDie(ctx, c.ConfigMaps, profiling, logger, name)

@@ -45,7 +45,10 @@ func Run(ctx context.Context, o Options) error {
 	meter := collector.NewMeter(source, time.Now())
 	front := &router{
 		Activator: activator.New(activator.Options{Meter: meter, Logger: o.Logger, Only: &key}),
-		revision:  activator.Revision{Key: key, Concurrency: o.Concurrency, Timeout: knative.DefaultRevisionTimeoutSeconds * time.Second},
+		revision: activator.Revision{
+			Key: key, Concurrency: o.Concurrency, Timeout: knative.DefaultRevisionTimeoutSeconds * time.Second,
+			MaxQueued: int(o.Settings.MaxQueued), MaxWait: o.Settings.MaxQueueWait,
+		},
 	}
 	front.Route(nil)
 	service, err := process.New(process.Options{

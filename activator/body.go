@@ -1,0 +1,80 @@
+package activator
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+)
+
+// A body of known length is read ahead: a small one always, so that it goes out with its
+// headers, and a large one while its request waits, since a client's goodbye is stuck behind it.
+const smallBody, largeBody = 32 << 10, 1 << 20
+
+var errBody = errors.New("the request's body broke off")
+
+// requestBody knows how far a request's body has been read.
+type requestBody struct {
+	io.ReadCloser
+	http1 bool
+	// ahead is all of it, if it was read ahead.
+	ahead          []byte
+	touched, ended atomic.Bool
+	bytes          atomic.Int64
+}
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	b.touched.Store(true)
+	n, err := b.ReadCloser.Read(p)
+	if b.bytes.Add(int64(n)); err != nil {
+		b.ended.Store(true)
+	}
+	return n, err
+}
+
+func (b *requestBody) size() int64 {
+	if b == nil {
+		return 0
+	}
+	return b.bytes.Load()
+}
+
+func (b *requestBody) unread() bool { return b != nil && !b.ended.Load() }
+
+// hidesHangUp is false for HTTP/2, where a client that leaves resets its stream.
+func (b *requestBody) hidesHangUp() bool { return b.unread() && b.http1 }
+
+// canSend reports whether a request with this body can still go to a pod.
+func (b *requestBody) canSend() bool { return b == nil || b.ahead != nil || !b.touched.Load() }
+
+// forAttempt returns a body that survives the transport's Close after a failed dial. The proxy closes the real one.
+func (b *requestBody) forAttempt() io.ReadCloser {
+	if b.ahead != nil {
+		return io.NopCloser(bytes.NewReader(b.ahead))
+	}
+	return io.NopCloser(b)
+}
+
+// readsAhead is false where the client may wait for us before it sends more.
+func readsAhead(r *http.Request, limit int64) bool {
+	return r.ProtoMajor == 1 && r.ContentLength > 0 && r.ContentLength <= limit && r.Header.Get("Expect") == ""
+}
+
+func (e *exchange) readAhead(r *http.Request, m *memory) {
+	switch {
+	case e.revision.FullDuplex || e.Err() != nil:
+		return
+	case readsAhead(r, smallBody):
+	case readsAhead(r, largeBody) && m.plentiful() && e.pool.growWhileWaiting(e, r.ContentLength):
+	default:
+		return
+	}
+	ahead := make([]byte, r.ContentLength)
+	if _, err := io.ReadFull(e.body, ahead); err != nil {
+		e.abort(fmt.Errorf("%w: %w", errBody, err))
+		return
+	}
+	e.body.ahead = ahead
+}

@@ -1,0 +1,166 @@
+package activator
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
+	"go.opentelemetry.io/otel/semconv/v1.37.0/httpconv"
+
+	"github.com/swell/swell/collector"
+)
+
+// keptSeries bounds a revision's cache: clients choose the host that it is keyed by.
+const keptSeries = 1024
+
+// instruments are those of otelhttp, which Knative's activator uses. That builds and sorts each request's
+// attributes anew, at more cost than all the rest of our work on a request. A test keeps the two equal.
+type instruments struct {
+	serverDuration, clientDuration          metric.Float64Histogram
+	requestSize, responseSize, outgoingSize metric.Int64Histogram
+}
+
+func (a *Activator) newInstruments(provider metric.MeterProvider) (*instruments, error) {
+	meter := provider.Meter(otelhttp.ScopeName, metric.WithInstrumentationVersion(otelhttp.Version()))
+	seconds := metric.WithExplicitBucketBoundaries(0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10)
+	server, err1 := httpconv.NewServerRequestDuration(meter, seconds)
+	client, err2 := httpconv.NewClientRequestDuration(meter, seconds)
+	request, err3 := httpconv.NewServerRequestBodySize(meter)
+	response, err4 := httpconv.NewServerResponseBodySize(meter)
+	outgoing, err5 := httpconv.NewClientRequestBodySize(meter)
+	_, err6 := provider.Meter(scope).Float64ObservableGauge("kn.revision.request.concurrency", metric.WithUnit("{request}"),
+		metric.WithDescription("Requests in this activator, averaged over the last second"), metric.WithFloat64Callback(a.observeConcurrency))
+	return &instruments{server.Inst(), client.Inst(), request.Inst(), response.Inst(), outgoing.Inst()}, errors.Join(err1, err2, err3, err4, err5, err6)
+}
+
+// served records a request that has ended. e has no pool if the request named no revision that we know.
+func (m *instruments) served(e *exchange, r *http.Request) {
+	if m == nil {
+		return
+	}
+	labels := e.labels(series{r.Method, r.Host, r.Proto, r.TLS != nil, max(e.status, http.StatusOK)})
+	m.serverDuration.Record(e, time.Since(e.began).Seconds(), labels...)
+	m.requestSize.Record(e, e.body.size(), labels...)
+	m.responseSize.Record(e, e.written, labels...)
+}
+
+// tried records one try at a pod, up to the response's header.
+func (m *instruments) tried(e *exchange, r *http.Request, began time.Time, response *http.Response) {
+	if m == nil {
+		return
+	}
+	s := series{method: r.Method, host: r.URL.Host, protocol: r.Proto, secure: e.pool.options.DialTLS != nil}
+	if response != nil {
+		s.status = response.StatusCode
+	}
+	labels := e.labels(s)
+	m.clientDuration.Record(e, time.Since(began).Seconds(), labels...)
+	m.outgoingSize.Record(e, e.body.size(), labels...)
+}
+
+// series is what, beside the revision, tells one time series from another.
+type series struct {
+	method, host, protocol string
+	secure                 bool
+	status                 int
+}
+
+type seriesCache struct {
+	mu    sync.RWMutex
+	known map[series][]metric.RecordOption
+}
+
+func (e *exchange) labels(s series) []metric.RecordOption {
+	if e.pool == nil {
+		return s.labels(nil)
+	}
+	cache := &e.pool.series
+	cache.mu.RLock()
+	labels := cache.known[s]
+	cache.mu.RUnlock()
+	if labels != nil {
+		return labels
+	}
+	labels = s.labels(e.revision.attributes())
+	if len(s.method)+len(s.host) <= keptSeries {
+		cache.mu.Lock()
+		defer cache.mu.Unlock()
+		if cache.known == nil || len(cache.known) >= keptSeries {
+			cache.known = map[series][]metric.RecordOption{}
+		}
+		// A method is a piece of the request's first line, and would keep all of that alive.
+		s.method, s.protocol = strings.Clone(s.method), strings.Clone(s.protocol)
+		cache.known[s] = labels
+	}
+	return labels
+}
+
+var methods = []string{
+	http.MethodConnect, http.MethodDelete, http.MethodGet, http.MethodHead, http.MethodOptions,
+	http.MethodPatch, http.MethodPost, http.MethodPut, http.MethodTrace,
+}
+
+func (s series) labels(all []attribute.KeyValue) []metric.RecordOption {
+	method, scheme, usualPort := "_OTHER", "http", 80
+	if i := slices.Index(methods, strings.ToUpper(s.method)); i >= 0 {
+		method = methods[i]
+	}
+	if s.secure {
+		scheme, usualPort = "https", 443
+	}
+	host, portText, err := net.SplitHostPort(s.host)
+	if err != nil {
+		host = strings.Trim(s.host, "[]")
+	}
+	all = append(all, semconv.HTTPRequestMethodKey.String(method), semconv.URLScheme(scheme), semconv.ServerAddress(host),
+		semconv.NetworkProtocolName("http"), semconv.NetworkProtocolVersion(strings.Clone(strings.TrimPrefix(s.protocol, "HTTP/"))))
+	if port, _ := strconv.Atoi(portText); port > 0 && port != usualPort {
+		all = append(all, semconv.ServerPort(port))
+	}
+	if s.status > 0 {
+		all = append(all, semconv.HTTPResponseStatusCode(s.status))
+	}
+	return []metric.RecordOption{metric.WithAttributeSet(attribute.NewSet(all...))}
+}
+
+// Observe takes each of the meter's batches, in order, for the metric of concurrency.
+func (a *Activator) Observe(batch collector.Batch) {
+	if batch.Urgent || a.options.Metrics == nil {
+		return
+	}
+	for _, report := range batch.Reports {
+		if p := a.pool(report.Key); p != nil {
+			last := p.measured.Load()
+			if last == nil || last.since != report.Since {
+				last = &measured{elapsed: min(report.Since, batch.Elapsed-collector.Interval)}
+			}
+			average := (report.RequestSeconds() - last.total) / max((batch.Elapsed-last.elapsed).Seconds(), 1e-3)
+			p.measured.Store(&measured{report.Since, batch.Elapsed, report.RequestSeconds(), average})
+		}
+	}
+}
+
+// measured is a revision's last report, and its average concurrency since the one before.
+type measured struct {
+	since, elapsed time.Duration
+	total, average float64
+}
+
+func (a *Activator) observeConcurrency(_ context.Context, observer metric.Float64Observer) error {
+	for _, p := range a.allPools() {
+		if last := p.measured.Load(); last != nil {
+			observer.Observe(last.average, metric.WithAttributes(p.revision.Load().attributes()...))
+		}
+	}
+	return nil
+}

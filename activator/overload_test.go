@@ -1,0 +1,170 @@
+package activator
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	knative "knative.dev/serving/pkg/activator"
+
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/test/wait"
+)
+
+func (r *rig) expectRefusal(answers <-chan answer, words string) {
+	r.t.Helper()
+	got := wait.Receive(r.t, "a refusal", answers)
+	if got.status != http.StatusServiceUnavailable || got.header.Get("Retry-After") != "1" || !strings.Contains(got.body, words) {
+		r.t.Errorf("got %+v, want a 503 with Retry-After that says %q", got, words)
+	}
+}
+
+func (r *rig) awaitEmpty() {
+	r.t.Helper()
+	wait.For(r.t, "no request takes memory", func() bool { return r.memory.used.Load() == 0 })
+}
+
+// raw starts a POST on a connection of its own, with the given further headers and start of a body.
+func (r *rig) raw(rest string) net.Conn {
+	conn, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", r.address)
+	check(r.t, err)
+	r.t.Cleanup(func() { _ = conn.Close() })
+	_, err = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: hello.default.svc.cluster.local\r\n"+rest)
+	check(r.t, err)
+	return conn
+}
+
+func statusOn(t *testing.T, conn net.Conn) int {
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	check(t, err)
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
+func TestAFullQueueRefusesAtOnce(t *testing.T) {
+	for limit, revision := range map[int]Revision{3: {MaxQueued: 3}, 10_000: {}} {
+		r := newRig(t, revision)
+		p := r.pool(key)
+		for range limit {
+			check(t, p.enter(&exchange{revision: p.revision.Load(), ended: true}))
+		}
+		r.expectRefusal(r.get("/"), fmt.Sprint(limit, " requests already wait"))
+	}
+}
+
+func TestMaxQueueWaitLimitsOnlyTheWait(t *testing.T) {
+	release := make(chan struct{})
+	r := newRig(t, Revision{Concurrency: 1, MaxWait: 200 * time.Millisecond, Pods: readyPods(newPod(t, named("a", release)))})
+	r.awaitUsable(1)
+	long := r.get("/hold")
+	r.awaitLoad(1, 0)
+	r.expectRefusal(r.send(r.request(http.MethodPost, "/", strings.NewReader("payload"))), "max-queue-wait of 200ms")
+	if got := statusOn(t, r.raw("Content-Length: 9\r\n\r\nslow")); got != http.StatusServiceUnavailable {
+		t.Errorf("a request whose body never ends got %d", got)
+	}
+	close(release)
+	r.expect(long, http.StatusOK, "a")
+}
+
+func TestAClientThatLeavesFreesItsMemoryWhateverItsBody(t *testing.T) {
+	sized := func(declared, sent int) string {
+		return fmt.Sprintf("Content-Length: %d\r\n\r\n%s", declared, strings.Repeat("x", sent))
+	}
+	for name, rest := range map[string]string{
+		"small":                   sized(100, 100),
+		"large":                   sized(largeBody, largeBody),
+		"cut short":               sized(100, 10),
+		"too large to read ahead": sized(largeBody+1, 10_000),
+		"chunked":                 "Transfer-Encoding: chunked\r\n\r\n3\r\nabc\r\n0\r\n\r\n",
+		"waiting for a go-ahead":  "Expect: 100-continue\r\n" + sized(100, 0),
+	} {
+		t.Run(name, func(t *testing.T) {
+			release := make(chan struct{})
+			defer close(release)
+			stuck := newPod(t, func(http.ResponseWriter, *http.Request) { <-release })
+			r := newRig(t, Revision{Concurrency: 1, Pods: readyPods(stuck)})
+			r.awaitUsable(1)
+			running := r.raw(sized(1, 1))
+			r.awaitLoad(1, 0)
+			waiting := r.raw(rest)
+			r.awaitLoad(1, 1)
+			check(t, waiting.Close())
+			r.awaitLoad(1, 0)
+			check(t, running.Close())
+			r.awaitEmpty()
+		})
+	}
+}
+
+func TestABodyThatWasReadAheadArrivesWhole(t *testing.T) {
+	for _, size := range []int{1, smallBody, smallBody + 1, largeBody, largeBody + 1} {
+		r, body := newRig(t, Revision{}), strings.Repeat("abc", size)[:size]
+		held := r.send(r.request(http.MethodPost, "/", strings.NewReader(body)))
+		r.awaitLoad(0, 1)
+		r.set(Revision{Pods: readyPods(newPod(t, func(w http.ResponseWriter, r *http.Request) {
+			got, _ := io.ReadAll(r.Body)
+			_, _ = fmt.Fprint(w, string(got) == body, r.ContentLength)
+		}))})
+		r.expect(held, http.StatusOK, fmt.Sprint(true, size))
+		r.awaitEmpty()
+	}
+}
+
+func TestWhenMemoryRunsOutTheRevisionWithMostRequestsPays(t *testing.T) {
+	neighbour := collector.Key{Namespace: "default", Name: "neighbour"}
+	toNeighbour := func(r *rig) <-chan answer {
+		request := r.request(http.MethodGet, "/", nil)
+		request.Header.Set(knative.RevisionHeaderName, neighbour.Name)
+		return r.send(request)
+	}
+	t.Run("with its newest waiting one", func(t *testing.T) {
+		r := newRig(t, Revision{}, func(o *Options) { o.Memory = 11 * requestWeight })
+		r.set(Revision{Key: neighbour})
+		var flood []<-chan answer
+		for i := range 10 {
+			flood = append(flood, r.get("/"))
+			r.awaitLoad(0, float64(i+1))
+		}
+		r.expectRefusal(r.get("/"), "the activator is full")
+		r.awaitLoad(0, 10)
+		cold := toNeighbour(r)
+		r.expectRefusal(flood[9], "the activator is full")
+		r.set(Revision{Key: neighbour, Pods: readyPods(newPod(t, named("a", nil)))})
+		r.expect(cold, http.StatusOK, "a")
+	})
+	t.Run("with its next one, if all are stuck on a pod", func(t *testing.T) {
+		release := make(chan struct{})
+		defer close(release)
+		pods := readyPods(newPod(t, named("a", release)))
+		r := newRig(t, Revision{Pods: pods}, func(o *Options) { o.Memory = 11 * requestWeight })
+		r.set(Revision{Key: neighbour, Pods: pods})
+		r.awaitUsable(1)
+		for range 5 {
+			r.get("/hold")
+		}
+		r.awaitLoad(5, 0)
+		r.expectRefusal(r.get("/"), "the activator is full")
+		r.expect(toNeighbour(r), http.StatusOK, "a")
+	})
+}
+
+func TestOversizedHeadersAreRefused(t *testing.T) {
+	r := newRig(t, Revision{})
+	if got := statusOn(t, r.raw("Large: "+strings.Repeat("x", maxHeaders+8192)+"\r\n\r\n")); got != http.StatusRequestHeaderFieldsTooLarge {
+		t.Errorf("got %d", got)
+	}
+}
+
+func TestSlowHeadersAreCutOff(t *testing.T) {
+	t.Parallel()
+	conn := newRig(t, Revision{}).raw("Slow: ")
+	check(t, conn.SetReadDeadline(time.Now().Add(2*headerTimeout)))
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Errorf("the connection is still open: %v", err)
+	}
+}

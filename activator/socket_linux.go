@@ -1,0 +1,17 @@
+package activator
+
+import (
+	"net"
+
+	"golang.org/x/sys/unix"
+)
+
+const pollHangUp = unix.POLLRDHUP
+
+// unacknowledged reports whether the other end's kernel has yet to take some of what was written.
+func unacknowledged(conn net.Conn) bool {
+	return askKernel(conn, func(socket int) bool {
+		bytes, err := unix.IoctlGetInt(socket, unix.SIOCOUTQ)
+		return err == nil && bytes > 0
+	})
+}

@@ -1,0 +1,151 @@
+package activator
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
+)
+
+// maxResponseHeader is http.Transport's.
+const maxResponseHeader = 10 << 20
+
+// wholeRequests is an HTTP/1.1 client for requests that can be written in one go, with Go's own writer and parser.
+//
+// http.Transport sends a GET again if a kept connection breaks before the answer, although the app may
+// have acted on it, and cannot be told not to. It also hands each request between three goroutines.
+type wholeRequests struct {
+	dial dialer
+	idle idleConns
+}
+
+type podConn struct {
+	net.Conn
+	address string
+	limit   io.LimitedReader
+	reader  *bufio.Reader
+	writer  *bufio.Writer
+}
+
+func (t *wholeRequests) RoundTrip(r *http.Request) (*http.Response, error) {
+	conn := t.idle.take(r.URL.Host)
+	kept := conn != nil
+	if !kept {
+		raw, err := t.dial(r.Context(), r.URL.Host)
+		if err != nil {
+			return nil, err
+		}
+		conn = &podConn{Conn: raw, address: r.URL.Host, limit: io.LimitedReader{R: raw}, writer: bufio.NewWriter(raw)}
+		conn.reader = bufio.NewReader(&conn.limit)
+	}
+	body := &responseBody{conn: conn, idle: &t.idle, ctx: r.Context()}
+	body.unwatch = context.AfterFunc(r.Context(), conn.close)
+	response, err := conn.exchange(r, kept)
+	switch {
+	case err != nil:
+		_ = body.Close()
+		return nil, err
+	case response.StatusCode == http.StatusSwitchingProtocols:
+		response.Body = upgraded{conn.reader, conn.Conn}
+		return response, nil
+	}
+	body.reader, body.reusable = response.Body, !response.Close && !r.Close
+	if response.Body == http.NoBody {
+		body.finish(true)
+	} else {
+		response.Body = body
+	}
+	return response, nil
+}
+
+func (c *podConn) close() { _ = c.Close() }
+
+func (c *podConn) exchange(r *http.Request, kept bool) (*http.Response, error) {
+	// If it is the connection that has failed, there may still be an answer that says why.
+	if err := r.Write(c.writer); c.writer.Flush() != nil {
+		r.Close = true
+	} else if err != nil {
+		return nil, err
+	}
+	c.limit.N = maxResponseHeader
+	if _, err := c.reader.Peek(1); err != nil {
+		// The pod closed this connection before the request reached its kernel.
+		if kept && r.Body == nil && errors.Is(err, io.EOF) && unacknowledged(c.Conn) {
+			return nil, fmt.Errorf("%w: %w", errUnsent, err)
+		}
+		return nil, err
+	}
+	for {
+		response, err := http.ReadResponse(c.reader, r)
+		if err != nil || response.StatusCode >= http.StatusOK || response.StatusCode == http.StatusSwitchingProtocols {
+			c.limit.N = math.MaxInt64
+			return response, err
+		}
+		if trace := httptrace.ContextClientTrace(r.Context()); trace != nil && trace.Got1xxResponse != nil && response.StatusCode >= http.StatusContinue {
+			if err := trace.Got1xxResponse(response.StatusCode, textproto.MIMEHeader(response.Header)); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// responseBody gives its connection back once it has been read to the end.
+type responseBody struct {
+	reader   io.Reader
+	conn     *podConn
+	idle     *idleConns
+	ctx      context.Context
+	unwatch  func() bool
+	reusable bool
+}
+
+func (b *responseBody) Read(p []byte) (int, error) {
+	if b.conn == nil {
+		return 0, io.EOF
+	}
+	n, err := b.reader.Read(p)
+	if errors.Is(err, io.EOF) {
+		b.finish(true)
+	} else if err != nil && b.ctx.Err() != nil {
+		err = b.ctx.Err()
+	}
+	return n, err
+}
+
+func (b *responseBody) Close() error {
+	b.finish(false)
+	return nil
+}
+
+func (b *responseBody) finish(complete bool) {
+	switch conn := b.conn; {
+	case conn == nil:
+	case b.unwatch() && complete && b.reusable && conn.reader.Buffered() == 0:
+		b.idle.put(conn)
+	default:
+		conn.close()
+	}
+	b.conn = nil
+}
+
+// upgraded reads first what came in with the response's header.
+type upgraded struct {
+	reader io.Reader
+	net.Conn
+}
+
+func (u upgraded) Read(p []byte) (int, error) { return u.reader.Read(p) }
+
+// CloseWrite passes a client's half-close on.
+func (u upgraded) CloseWrite() error {
+	if conn, ok := u.Conn.(interface{ CloseWrite() error }); ok {
+		return conn.CloseWrite()
+	}
+	return http.ErrNotSupported
+}

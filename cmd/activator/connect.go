@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"knative.dev/pkg/network"
+	"knative.dev/pkg/system"
+
+	"github.com/swell/swell/activator"
+	"github.com/swell/swell/cmd/internal/boot"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/collector/intake"
+)
+
+// connect joins the activator to the others and to the autoscaler. The meter's load goes
+// over NATS, and also over Knative's socket while no autoscaler that hears NATS leads.
+func connect(ctx context.Context, c *boot.Component, a *activator.Activator, meter *collector.Meter) (stop func(), err error) {
+	ip := os.Getenv("POD_IP")
+	if ip == "" {
+		return nil, errors.New("POD_IP is not set")
+	}
+	bus, err := c.Bus(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	led, err := bus.WatchLeads()
+	if err != nil {
+		return nil, err
+	}
+	announce, err := bus.ShareClaims(ctx, a.Hear)
+	if err = errors.Join(err, bus.AnswerSurveys(a.Answer)); err != nil {
+		return nil, err
+	}
+	a.Join(activator.Link{IP: ip, Announce: announce})
+
+	ctx, cancel := context.WithCancel(ctx)
+	socket := intake.NewSender(ctx, "ws://"+network.GetServiceHostname("autoscaler", system.Namespace())+":8080", c.Logger)
+	var running sync.WaitGroup
+	running.Go(func() {
+		meter.Run(ctx, func(batch collector.Batch) {
+			socket.Observe(batch, !led(time.Now()))
+			bus.PublishLoad(batch)
+			a.Observe(batch)
+		})
+	})
+	return func() {
+		cancel()
+		running.Wait()
+		bus.Close()
+	}, nil
+}
