@@ -11,6 +11,7 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 	"knative.dev/serving/pkg/autoscaler/metrics"
 
+	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/autoscaler/reconciler/kpa"
 	"github.com/swell/swell/cmd/internal/boot"
 	"github.com/swell/swell/collector"
@@ -24,11 +25,18 @@ func main() {
 }
 
 func run(ctx context.Context, c *boot.Component) error {
-	controller, err := kpa.NewController(ctx, c.ConfigMaps)
+	// Nothing can be lost before we subscribe, and by then there is a multiscaler.
+	var scaler *multiscaler.Multiscaler
+	bus, err := c.Bus(ctx, func() { scaler.Lost(time.Now()) })
 	if err != nil {
 		return err
 	}
-	scaler := controller.Scaler
+	defer bus.Close()
+	controller, err := kpa.NewController(ctx, c.ConfigMaps, bus.Survey)
+	if err != nil {
+		return err
+	}
+	scaler = controller.Scaler
 	malformed, err := countDropped(scaler, c.Logger)
 	if err != nil {
 		return err
@@ -43,11 +51,6 @@ func run(ctx context.Context, c *boot.Component) error {
 		return err
 	}
 
-	bus, err := c.Bus(ctx, func() { scaler.Lost(time.Now()) })
-	if err != nil {
-		return err
-	}
-	defer bus.Close()
 	if err := bus.SubscribeLoad(func(batch collector.Batch) { scaler.Receive(batch, time.Now()) }, malformed); err != nil {
 		return err
 	}

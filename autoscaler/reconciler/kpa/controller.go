@@ -9,12 +9,14 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 	networkingclient "knative.dev/networking/pkg/client/injection/client"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
+	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	podinformer "knative.dev/pkg/client/injection/kube/informers/core/v1/pod/filtered"
 	"knative.dev/pkg/configmap"
 	"knative.dev/pkg/controller"
@@ -43,7 +45,7 @@ type Controller struct {
 }
 
 // NewController needs a ctx that carries Knative's injected informers, with a pod informer filtered by serving.RevisionUID.
-func NewController(ctx context.Context, configMaps configmap.Watcher) (*Controller, error) {
+func NewController(ctx context.Context, configMaps configmap.Watcher, survey Surveyor) (*Controller, error) {
 	ctx = shared.WithRecorder(ctx)
 	pods := podinformer.Get(ctx, serving.RevisionUID)
 	r := &reconciler{
@@ -53,6 +55,7 @@ func NewController(ctx context.Context, configMaps configmap.Watcher) (*Controll
 			_, lister, err := podscalable.Get(ctx).Get(ctx, resource)
 			return lister, err
 		}},
+		sparer:          sparer{survey: survey, client: kubeclient.Get(ctx).CoreV1()},
 		activatorInPath: probeActivator,
 		now:             time.Now,
 	}
@@ -69,6 +72,10 @@ func NewController(ctx context.Context, configMaps configmap.Watcher) (*Controll
 	r.config.watch(ctx, configMaps, resync)
 	labelled := pkgreconciler.LabelExistsFilterFunc(serving.RevisionLabelKey)
 	byLabel := controller.HandleAll(impl.EnqueueLabelOfNamespaceScopedResource("", serving.RevisionLabelKey))
-	err = errors.Join(err, shared.On(pods.Informer(), labelled, byLabel), shared.On(deployments, labelled, byLabel), watchActivators(ctx, scaler))
+	err = errors.Join(err, shared.On(pods.Informer(), labelled, byLabel), shared.On(deployments, labelled, byLabel), r.export(otel.GetMeterProvider()),
+		watchActivators(ctx, func(names []string) {
+			scaler.Expect(names, time.Now())
+			r.sparer.activators.Store(int32(len(names)))
+		}))
 	return &Controller{impl, scaler, r.explainer()}, err
 }

@@ -18,9 +18,12 @@ import (
 
 // snapshot is what the last reconcile of a revision saw and did.
 type snapshot struct {
+	key             collector.Key
+	labels          map[string]string
 	at              time.Time
 	follower        bool
 	replicas, ready int32
+	others          podCounts
 	plan            plan
 	settings        shared.Settings
 	warnings        []shared.Warning
@@ -29,7 +32,8 @@ type snapshot struct {
 
 func (v *view) show(next plan) {
 	v.memory.shown.Store(&snapshot{
-		at: v.now, follower: v.follower, replicas: v.scale.replicas, ready: v.ready, plan: next,
+		key: v.key(), labels: v.pa.Labels, at: v.now, follower: v.follower,
+		replicas: v.scale.replicas, ready: v.ready, others: v.others, plan: next,
 		settings: v.memory.settings, warnings: warnings(v, next), changes: v.memory.changes.list,
 	})
 }

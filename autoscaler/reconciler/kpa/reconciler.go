@@ -37,6 +37,7 @@ type reconciler struct {
 	base     *autoscaling.Base
 	pods     corelisters.PodLister
 	replicas replicas
+	sparer   sparer
 	memories shared.Memories[memory]
 	// activatorInPath reports what a recent probe showed, and starts another if need be.
 	activatorInPath func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool
@@ -58,10 +59,19 @@ type view struct {
 	// sks is empty until the ServerlessService exists.
 	sks    *netv1alpha1.ServerlessService
 	scale  scale
+	pods   resources.PodAccessor
 	ready  int32
+	others podCounts
 	status multiscaler.Status
 	now    time.Time
 }
+
+// podCounts are the pods that serve no requests.
+type podCounts struct {
+	notReady, pending, terminating int
+}
+
+func (v *view) key() collector.Key { return collector.Key{Namespace: v.pa.Namespace, Name: v.pa.Name} }
 
 // ReconcileKind writes the replicas first, since a request may be waiting for them.
 func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
@@ -77,6 +87,9 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 	next := r.plan(ctx, v)
 	defer v.show(next)
 	v.memory.warned.Warn(ctx, pa, warnings(v, next))
+	if next.replicas < v.scale.replicas {
+		r.sparer.spare(ctx, v, next.replicas)
+	}
 	if next.replicas != v.scale.replicas {
 		if err := r.replicas.write(ctx, v, next.replicas); err != nil {
 			return err
@@ -131,8 +144,9 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 	if v.scale, err = r.replicas.read(pa, v.memory); err != nil {
 		return nil, err
 	}
-	ready, err := resources.NewPodAccessor(r.pods, pa.Namespace, pa.Labels[serving.RevisionLabelKey]).ReadyCount()
-	if err != nil {
+	v.pods = resources.NewPodAccessor(r.pods, pa.Namespace, pa.Labels[serving.RevisionLabelKey])
+	var ready int
+	if ready, v.others.notReady, v.others.pending, v.others.terminating, err = v.pods.PodCountsByState(); err != nil {
 		return nil, fmt.Errorf("count pods: %w", err)
 	}
 	v.ready = int32(ready)
@@ -151,7 +165,7 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 
 func (r *reconciler) track(v *view) multiscaler.Status {
 	pa := v.pa
-	return r.tracker.Track(collector.Key{Namespace: pa.Namespace, Name: pa.Name}, multiscaler.Target{
+	return r.tracker.Track(v.key(), multiscaler.Target{
 		UID: string(pa.UID), Spec: v.settings.Spec, Count: v.scale.replicas, Ready: v.ready,
 		Asleep:      pa.Status.IsInactive(),
 		Direct:      v.sks.Spec.Mode == netv1alpha1.SKSOperationModeServe,

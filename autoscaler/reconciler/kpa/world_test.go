@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
+	corefake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/cache"
@@ -61,6 +62,9 @@ type state struct {
 	missing               string
 	probeFails, unscraped bool
 	follower              bool
+	// occupancy answers a survey, and costs are the pods' deletion costs.
+	occupancy collector.Occupancy
+	costs     map[string]string
 }
 
 // world runs Knative's generated reconciler around ours, with fake clients and a real decider.
@@ -75,6 +79,8 @@ type world struct {
 	events  *record.FakeRecorder
 	tracked *multiscaler.Target
 	status  multiscaler.Status
+	// spared holds the surveys and the writes to pods.
+	spared []string
 }
 
 func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time) multiscaler.Status {
@@ -137,6 +143,10 @@ func newWorld(t *testing.T, s state) *world {
 		activatorInPath: func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool { return !s.probeFails },
 		now:             func() time.Time { return w.now },
 	}
+	core := &corefake.FakeCoreV1{Fake: &clienttesting.Fake{}}
+	core.AddReactor("patch", "pods", w.recordMark)
+	w.own.sparer.survey, w.own.sparer.client = w.survey, core
+	w.own.sparer.activators.Store(2)
 	w.own.config.setAutoscaler(w.context(), &corev1.ConfigMap{Data: words("", s.configMap)})
 	w.outer = podautoscaler.NewReconciler(w.context(), zap.NewNop().Sugar(), knative, palisters.NewPodAutoscalerLister(index(t, w.pa)), w.events, w.own, autoscalingapi.KPA)
 	if leader, ok := w.outer.(pkgreconciler.LeaderAware); ok && !s.follower {
@@ -212,11 +222,34 @@ func (w *world) pods() []*corev1.Pod {
 	pods := make([]*corev1.Pod, w.ready)
 	for i := range pods {
 		pods[i] = &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint(i), Labels: w.pa.Labels},
-			Status:     corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint(i), Labels: w.pa.Labels, Annotations: map[string]string{corev1.PodDeletionCost: w.costs[fmt.Sprint(i)]}},
+			Status:     corev1.PodStatus{PodIP: fmt.Sprint(i), Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}
 	}
 	return pods
+}
+
+func (w *world) survey(_ context.Context, survey collector.Survey, expected int) collector.Occupancy {
+	if survey.Retire == nil {
+		w.spared = append(w.spared, fmt.Sprint("ask ", expected))
+	} else {
+		w.spared = append(w.spared, fmt.Sprint("retire ", survey.Retire))
+	}
+	return w.occupancy
+}
+
+// recordMark runs under the fake's lock.
+func (w *world) recordMark(action clienttesting.Action) (bool, runtime.Object, error) {
+	patch := action.(clienttesting.PatchAction)
+	verb := "unmark "
+	if strings.Contains(string(patch.GetPatch()), firstToGo) {
+		verb = "mark "
+	}
+	if len(w.writes) > 0 {
+		w.t.Errorf("a pod was marked after %q", w.writes)
+	}
+	w.spared = append(w.spared, verb+patch.GetName())
+	return true, &corev1.Pod{}, nil
 }
 
 // record notes each call to the API server in a few words.

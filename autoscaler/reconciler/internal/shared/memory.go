@@ -41,6 +41,17 @@ func (m *Memories[T]) Find(key types.NamespacedName, uid types.UID) *T {
 	return nil
 }
 
+// All returns every memory, in no order.
+func (m *Memories[T]) All() []*T {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	all := make([]*T, 0, len(m.byKey))
+	for _, known := range m.byKey {
+		all = append(all, known.memory)
+	}
+	return all
+}
+
 // Forget drops a revision's memory.
 func (m *Memories[T]) Forget(key types.NamespacedName) {
 	m.mu.Lock()
