@@ -5,10 +5,10 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race lint generate e2e e2e-short replay
+.PHONY: help build test race lint generate e2e e2e-short conformance replay bench-activator
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the command line as out/swell
 	go build -o out/swell ./cmd/swell
@@ -38,6 +38,12 @@ e2e: ## Test on a real cluster: a private one, or the one in KUBECONFIG and KO_D
 
 e2e-short: ## The same without the swaps, the outages and Knative's own tests
 	hack/e2e.sh short
+
+conformance: ## Run 39 of Knative's own end-to-end tests against Swell
+	hack/e2e.sh conformance
+
+bench-activator: ## Measure Swell's activator beside Knative's, and write out/bench/activator.json
+	hack/e2e.sh bench-activator
 
 replay: ## Send ten minutes of TRACE at stock Knative and then at Swell
 	TRACE='$(abspath $(TRACE))' hack/e2e.sh replay

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# e2e.sh short|full|replay installs Swell over stock Knative on a real cluster and tests it. See docs/testing.md.
+# e2e.sh MODE installs Swell over stock Knative on a real cluster and tests it. See docs/testing.md.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 . "$here/cluster/lib.sh"
 cd "$REPO"
 mode=${1:-}
-case $mode in short | full | replay) ;; *) fail "usage: e2e.sh short|full|replay" ;; esac
+case $mode in short | full | replay | conformance | bench-activator) ;; *) fail "usage: e2e.sh short|full|replay|conformance|bench-activator" ;; esac
 [[ $mode != replay || -r ${TRACE:-} ]] || fail "TRACE must name a copy of AzureLLMInferenceTrace_code.csv. See docs/testing.md."
 
 # With both variables the cluster is the caller's choice. With anything less we make one, and come back here inside it.
@@ -19,6 +19,7 @@ if [[ -z ${KUBECONFIG:-} || -z ${KO_DOCKER_REPO:-} ]]; then
   exit
 fi
 
+case $mode in conformance | bench-*) [ -n "${OWN_CLUSTER:-}" ] || fail "make $mode runs only on the test cluster. Unset KUBECONFIG." ;; esac
 for program in kubectl ko; do command -v $program >/dev/null || fail "make e2e needs $program on PATH."; done
 echo "Testing on the context $(kubectl config current-context) of $KUBECONFIG."
 kubectl -n knative-serving get deployment controller >/dev/null ||
@@ -72,5 +73,13 @@ replay)
   install_swell
   echo "With Swell:"
   go_test -run Replay
+  ;;
+conformance)
+  install_swell
+  hack/cluster/knative-tests.sh
+  ;;
+bench-activator)
+  install_swell
+  hack/bench/activator.sh
   ;;
 esac

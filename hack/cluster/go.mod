@@ -11,7 +11,12 @@ tool (
 	knative.dev/serving/cmd/queue
 	knative.dev/serving/cmd/webhook
 	knative.dev/serving/test/test_images/autoscale
+	knative.dev/serving/test/test_images/configmimic
 	knative.dev/serving/test/test_images/grpc-ping
+	knative.dev/serving/test/test_images/hellohttp2
+	knative.dev/serving/test/test_images/helloworld
+	knative.dev/serving/test/test_images/httpproxy
+	knative.dev/serving/test/test_images/readiness
 	knative.dev/serving/test/test_images/timeout
 	knative.dev/serving/test/test_images/wsserver
 )

@@ -6,7 +6,7 @@ set -euo pipefail
 require_suitable_host
 mkdir -p "$SWELL_CLUSTER_DIR/bin"
 
-packages=(containerd runc containernetworking-plugins iptables conntrack iproute2 procps util-linux openssl)
+packages=(containerd runc containernetworking-plugins iptables conntrack iproute2 procps util-linux openssl curl)
 if [ "$(dpkg-query -W -f '${db:Status-Status}\n' "${packages[@]}" 2>/dev/null | grep -cx installed)" != ${#packages[@]} ]; then
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${packages[@]}"
@@ -24,5 +24,5 @@ go -C "$SCRIPTS/etcd" build -o "$SWELL_CLUSTER_DIR/bin/etcd" go.etcd.io/etcd/ser
 go -C "$SCRIPTS" build -o "$SWELL_CLUSTER_DIR/bin/" ./pause ./registry
 
 # Fetch all that is built inside the cluster's network, which reaches nothing.
-go -C "$SCRIPTS" list -deps -test -tags e2e tool knative.dev/serving/test/e2e >/dev/null
+go -C "$SCRIPTS" list -deps -test -tags e2e tool knative.dev/serving/test/e2e{,/initscale,/systeminternaltls} >/dev/null
 go -C "$REPO" list -deps -test -tags e2e tool ./... >/dev/null

@@ -1,23 +1,40 @@
 #!/usr/bin/env bash
-# knative-tests.sh TEST... runs Knative's own end-to-end tests, unchanged, from its module. Runs under enter.sh.
+# knative-tests.sh [TEST...] runs Knative's own end-to-end tests, unchanged, from its module. Runs under enter.sh.
+# With no argument it runs those of autoscaling and of the request path.
 set -euo pipefail
 . "$(dirname "$0")/lib.sh"
-[ $# != 0 ] || fail "usage: knative-tests.sh TEST..."
 cd "$SCRIPTS"
+# The slow ones come first.
+[ $# != 0 ] || set -- TestMinScale{Transition,,AnnotationChange} TestAutoscale{Sustaining,UpDownUp,UpCountPods} \
+  TestRPSBasedAutoscaleUpCountPods TestGRPC{AutoscaleUpDownUp,LoadBalancing} TestActivationScale TestInitScale{Positive,Zero} \
+  TestDestroyPod{Inflight,Timely,WithRequests} TestRevisionTimeout TestWebSocket{WithTimeout,,ViaActivator,BlueGreenRoute} \
+  TestTargetBurstCapacity{,MinusOne,Zero} TestFastScaleToZero TestActivatorOverload Test{PodSchedule,ResourceQuota}Error \
+  TestReadiness{AlternatePort,PathAndQuery,GRPCProbe} TestServiceToServiceCall TestSvcToSvcViaActivator TestCallToPublicService \
+  TestGRPC{Unary,Streaming}Ping{,ViaActivator} TestHelloHTTP2WithPortNameH2C TestHelloWorld
 
-go test -c -vet=off -tags e2e -o "$STATE/knative.test" knative.dev/serving/test/e2e
+logs=$STATE/log/knative-tests
+mkdir -p "$logs"
+go test -c -vet=off -tags e2e -o "$logs/" knative.dev/serving/test/e2e{,/initscale,/systeminternaltls}
 mapfile -t images < <(go list tool | grep /test_images/)
-ko build --base-import-paths --sbom none --tags e2e "${images[@]}" >"$STATE/log/ko-tests.log" 2>&1 ||
-  fail "ko failed. See $STATE/log/ko-tests.log."
+ko build --base-import-paths --sbom none --tags e2e "${images[@]}" >"$logs/ko.log" 2>&1 || fail "ko failed. See $logs/ko.log."
 config=$(module_dir knative.dev/serving)/test/config
-kubectl apply -f "$config/cluster-resources.yaml" -f "$config/test-resources.yaml" >/dev/null
+kubectl apply -f "$config/cluster-resources.yaml" -f "$config/test-resources.yaml" -f "$config/resource-quota" >/dev/null
+kubectl -n knative-serving patch configmap config-autoscaler --type merge -p '{"data": {"allow-zero-initial-scale": "true"}}' >/dev/null
 
-log=$STATE/log/knative-tests.log
-cd "$STATE"
-SYSTEM_NAMESPACE=knative-serving GATEWAY_OVERRIDE=public GATEWAY_NAMESPACE_OVERRIDE=traefik \
-  ./knative.test -test.v -test.run "^($(IFS='|' && echo "$*"))\$" -test.parallel 3 -test.timeout 15m \
-  -kubeconfig "$KUBECONFIG" -dockerrepo "$KO_DOCKER_REPO" -tag e2e -resolvabledomain=false -disable-logstream \
-  -ingressendpoint "$NODE_IP" -ingress-class "$INGRESS_CLASS" -spooftimeout 90s >"$log" 2>&1 || true
-for name; do
-  grep "^--- PASS: $name " "$log" || fail "$(tail -n 60 "$log")" "Knative's $name did not pass. See $log."
-done
+# Each test has a process of its own, so that a hang or a panic costs no other.
+run_test() {
+  local suite=e2e
+  case $1 in TestInitScaleZero) suite=initscale ;; *TLS*) suite=systeminternaltls ;; esac
+  SYSTEM_NAMESPACE=knative-serving GATEWAY_OVERRIDE=public GATEWAY_NAMESPACE_OVERRIDE=traefik \
+    "./$suite.test" -test.v -test.run "^$1\$" -test.parallel 2 -test.timeout 12m -enable-alpha="$([ $suite = systeminternaltls ] && echo true || echo false)" \
+    -kubeconfig "$KUBECONFIG" -dockerrepo "$KO_DOCKER_REPO" -tag e2e -resolvabledomain=false -disable-logstream \
+    -ingressendpoint "$NODE_IP" -ingress-class "$INGRESS_CLASS" -spooftimeout 90s >"$1.log" 2>&1
+  grep "^--- [A-Z]*: $1 " "$1.log" || echo "--- FAIL: $1 (no verdict)"
+}
+export -f run_test
+export NODE_IP INGRESS_CLASS
+cd "$logs"
+printf '%s\n' "$@" | xargs -n 1 -P 3 bash -c 'run_test "$1"' _ | tee verdicts
+passed=$(grep -c '^--- PASS' verdicts || true)
+echo "$passed of $# passed."
+[ "$passed" = $# ] || fail "The logs are in $logs."

@@ -16,15 +16,31 @@ func main() {
 		Addr:              ":" + cmp.Or(os.Getenv("PORT"), "8080"),
 		Handler:           http.HandlerFunc(answer),
 		ReadHeaderTimeout: time.Minute,
+		Protocols:         new(http.Protocols),
 	}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
 	log.Fatal(server.ListenAndServe())
 }
 
-// answer names the revision, and says whether the request came through an activator.
+// answer names the revision and the pod, and says whether the request came through an activator.
+// With ?early, it does so before it waits. For the path /pod, the pod's name is the body.
 func answer(w http.ResponseWriter, r *http.Request) {
-	ms, _ := strconv.Atoi(r.URL.Query().Get("ms"))
-	time.Sleep(time.Duration(ms) * time.Millisecond)
+	pod, _ := os.Hostname()
+	w.Header().Set("Pod", pod)
 	w.Header().Set("Revision", os.Getenv("K_REVISION"))
 	w.Header().Set("Via-Activator", strconv.FormatBool(r.Header.Get("K-Proxy-Request") != ""))
-	_, _ = fmt.Fprintln(w, "ok")
+	if r.URL.Query().Has("early") {
+		_ = http.NewResponseController(w).Flush()
+	}
+	ms, _ := strconv.Atoi(r.URL.Query().Get("ms"))
+	select {
+	case <-time.After(time.Duration(ms) * time.Millisecond):
+	case <-r.Context().Done():
+	}
+	if r.URL.Path == "/pod" {
+		_, _ = fmt.Fprint(w, pod)
+	} else {
+		_, _ = fmt.Fprintln(w, "ok")
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -156,24 +157,46 @@ func configure(t *testing.T, key, value string) {
 	})
 }
 
-// stopComponent takes one of Swell's Deployments to zero until start is called, or the test ends.
+// patchFor changes one of Knative's objects for the rest of the test.
+func patchFor(t *testing.T, kind, name, patch, undo string) {
+	t.Helper()
+	apply := func(patch string) { kubectl(t, "-n", system, "patch", kind, name, "--type", "merge", "-p", patch) }
+	apply(patch)
+	t.Cleanup(func() { apply(undo) })
+}
+
+func kubectl(t *testing.T, args ...string) {
+	t.Helper()
+	if output, err := exec.CommandContext(context.WithoutCancel(t.Context()), "kubectl", args...).CombinedOutput(); err != nil {
+		t.Fatalf("kubectl %q: %v: %s", args, err, output)
+	}
+}
+
+// livePods leaves out those that are being deleted.
+func livePods(t *testing.T, namespace, selector string) []corev1.Pod {
+	pods, err := kube.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: selector})
+	check(t, err)
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+}
+
+// scaleComponent returns once one of Swell's Deployments has that many pods ready, and no other.
+func scaleComponent(t *testing.T, name string, replicas int32) {
+	t.Helper()
+	ctx, deployments := context.WithoutCancel(t.Context()), kube.AppsV1().Deployments(system)
+	eventually(t, fmt.Sprintf("%s has %d pods", name, replicas), func() (bool, string) {
+		d, err := deployments.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas), metav1.PatchOptions{})
+		check(t, err)
+		return d.Status.ReadyReplicas == replicas && d.Status.Replicas == replicas, d.Status.String()
+	})
+}
+
+// stopComponent takes one to zero until start is called, or the test ends.
 func stopComponent(t *testing.T, name string) (start func()) {
 	t.Helper()
-	deployments := kube.AppsV1().Deployments(system)
-	before, err := deployments.Get(t.Context(), name, metav1.GetOptions{})
+	before, err := kube.AppsV1().Deployments(system).Get(t.Context(), name, metav1.GetOptions{})
 	check(t, err)
-	scale := func(replicas int32) {
-		ctx := context.WithoutCancel(t.Context())
-		_, err := deployments.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas), metav1.PatchOptions{})
-		check(t, err)
-		eventually(t, fmt.Sprintf("%s has %d pods", name, replicas), func() (bool, string) {
-			d, err := deployments.Get(ctx, name, metav1.GetOptions{})
-			check(t, err)
-			return d.Status.ReadyReplicas == replicas && d.Status.Replicas == replicas, d.Status.String()
-		})
-	}
-	start = func() { scale(*before.Spec.Replicas) }
+	start = func() { scaleComponent(t, name, *before.Spec.Replicas) }
 	t.Cleanup(start)
-	scale(0)
+	scaleComponent(t, name, 0)
 	return start
 }

@@ -40,8 +40,8 @@ type service struct {
 	name, url, revision string
 }
 
-// deploy returns once the service is ready. Settings are annotations, as KEY=VALUE.
-func deploy(t *testing.T, name string, slots int64, settings ...string) *service {
+// create makes a service for the rest of the test. Settings are annotations, as KEY=VALUE.
+func create(t *testing.T, name string, slots int64, settings ...string) *service {
 	t.Helper()
 	object := &servingv1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	template := &object.Spec.Template
@@ -59,8 +59,13 @@ func deploy(t *testing.T, name string, slots int64, settings ...string) *service
 	_, err := services.Create(t.Context(), object, metav1.CreateOptions{})
 	check(t, err)
 	t.Cleanup(func() { check(t, services.Delete(context.WithoutCancel(t.Context()), name, metav1.DeleteOptions{})) })
+	return &service{t: t, name: name}
+}
 
-	s := &service{t: t, name: name}
+// deploy is create, and returns once the ingress serves it.
+func deploy(t *testing.T, name string, slots int64, settings ...string) *service {
+	t.Helper()
+	s := create(t, name, slots, settings...)
 	s.awaitReady()
 	// An ingress may call a route ready before it has loaded it. Knative's probe counts as no load.
 	eventually(t, "the ingress has the route", func() (bool, string) {

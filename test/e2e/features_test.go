@@ -1,0 +1,95 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"knative.dev/networking/pkg/certificates"
+	netconfig "knative.dev/networking/pkg/config"
+	"knative.dev/serving/pkg/networking"
+)
+
+// makeCertificates does what cert-manager would: one for the activator and one for our namespace, from one authority.
+func makeCertificates(t *testing.T) {
+	dir := t.TempDir()
+	issue := func(name string, more ...string) {
+		command := exec.CommandContext(t.Context(), "openssl", append([]string{"req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+			"-subj", "/CN=" + name, "-keyout", name + ".key", "-out", name + ".crt"}, more...)...)
+		command.Dir = dir
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	issue("ca")
+	for _, secret := range []struct{ namespace, name, host string }{
+		{system, netconfig.ServingRoutingCertName, certificates.DataPlaneRoutingSAN},
+		{namespace, networking.ServingCertName, certificates.DataPlaneUserSAN(namespace)},
+	} {
+		issue("tls", "-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "subjectAltName=DNS:"+secret.host+",DNS:"+certificates.LegacyFakeDnsName)
+		kubectl(t, "-n", secret.namespace, "create", "secret", "generic", secret.name, "--from-file", filepath.Join(dir, "ca.crt"),
+			"--from-file", filepath.Join(dir, "tls.crt"), "--from-file", filepath.Join(dir, "tls.key"))
+		t.Cleanup(func() { kubectl(t, "-n", secret.namespace, "delete", "secret", secret.name) })
+	}
+}
+
+// It changes what the components read at their start, and restarts them, so it runs alone.
+func TestEncryptionRequestLogsAndMetrics(t *testing.T) {
+	if testing.Short() || os.Getenv("OWN_CLUSTER") == "" {
+		t.Skip("only in the full run, on the test cluster")
+	}
+	restart := func() {
+		kubectl(t, "-n", system, "rollout", "restart", "deployment", "activator", "autoscaler")
+		kubectl(t, "-n", system, "rollout", "status", "deployment", "activator", "autoscaler", "--timeout", "3m")
+	}
+	t.Cleanup(restart)
+	makeCertificates(t)
+	patchFor(t, "configmap", "config-network", `{"data": {"system-internal-tls": "Enabled"}}`, `{"data": {"system-internal-tls": null}}`)
+	patchFor(t, "configmap", "config-observability",
+		`{"data": {"metrics-protocol": "prometheus", "logging.enable-request-log": "true", "logging.request-log-template": "served {{.Revision.Name}} with TLS: {{if .Request.TLS}}yes{{end}}"}}`,
+		`{"data": {"metrics-protocol": null, "logging.enable-request-log": null, "logging.request-log-template": null}}`)
+	restart()
+
+	// The test cluster's ingress cannot encrypt, so the API server's proxy takes its place.
+	s := create(t, "encrypted", 0, "min-scale=1")
+	s.revision = s.name + "-00001"
+	eventually(t, "the revision is ready", func() (bool, string) {
+		revision, err := serving.ServingV1().Revisions(namespace).Get(t.Context(), s.revision, metav1.GetOptions{})
+		return err == nil && revision.IsReady(), fmt.Sprint(err, revision.Status.Conditions)
+	})
+	activator, pod := livePods(t, system, "app=activator")[0], s.livePods()[0]
+	if got := s.through("https:" + activator.Name + ":8112"); got != pod.Name {
+		t.Errorf("got %q, want %q", got, pod.Name)
+	}
+	// That was HTTP/2, which a queue-proxy does not log as encrypted.
+	output, err := exec.CommandContext(t.Context(), "curl", "-sSk", "--http1.1", "-H", "Host: "+s.revision+"."+namespace+".svc.cluster.local",
+		"https://"+activator.Status.PodIP+":8112/pod").CombinedOutput()
+	if string(output) != pod.Name {
+		t.Errorf("over HTTP/1.1 got %q, %v", output, err)
+	}
+	for container, pod := range map[string]corev1.Pod{"activator": activator, "queue-proxy": pod} {
+		eventually(t, "the "+container+" logs an encrypted request", func() (bool, string) {
+			log, err := kube.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container}).DoRaw(t.Context())
+			return strings.Contains(string(log), "served "+s.revision+" with TLS: yes"), fmt.Sprint(err, string(log))
+		})
+	}
+
+	for component, names := range map[string][]string{
+		"activator":  {"http_server_request_duration_seconds_count{", "kn_revision_request_concurrency{", "kn_activator_stats_conn_reachable{"},
+		"autoscaler": {"kn_revision_pods_desired{", "kn_revision_pods_count{", "kn_revision_concurrency_stable{", "kn_revision_panic_mode{"},
+	} {
+		for _, name := range names {
+			eventually(t, name+"} is exported", func() (bool, string) {
+				text, err := kube.CoreV1().Pods(system).ProxyGet("http", livePods(t, system, "app="+component)[0].Name, "9090", "/metrics", nil).DoRaw(t.Context())
+				return strings.Contains(string(text), "\n"+name), fmt.Sprint(err, string(text))
+			})
+		}
+	}
+}
