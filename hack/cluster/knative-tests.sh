@@ -29,6 +29,12 @@ run_test() {
     "./$suite.test" -test.v -test.run "^$1\$" -test.parallel 2 -test.timeout 12m -enable-alpha="$([ $suite = systeminternaltls ] && echo true || echo false)" \
     -kubeconfig "$KUBECONFIG" -dockerrepo "$KO_DOCKER_REPO" -tag e2e -resolvabledomain=false -disable-logstream \
     -ingressendpoint "$NODE_IP" -ingress-class "$INGRESS_CLASS" -spooftimeout 90s >"$1.log" 2>&1
+  # These are Traefik's words, for a route that it has called ready and not yet loaded. Such a request never reached Knative.
+  if [ -z "${2:-}" ] && grep -q '^--- FAIL' "$1.log" && grep -q 'body: 404 page not found' "$1.log"; then
+    echo "Running $1 again: the ingress had not loaded its route."
+    run_test "$1" again
+    return
+  fi
   grep "^--- [A-Z]*: $1 " "$1.log" || echo "--- FAIL: $1 (no verdict)"
 }
 export -f run_test

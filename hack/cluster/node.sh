@@ -90,7 +90,8 @@ touch isolated
 export KUBECONFIG=$STATE/kubeconfig
 start_kubernetes
 retry 3600 test -e crds-ready # Traefik watches Knative's resources.
-start traefik --configFile=traefik.yaml
+# Starved of CPU, it calls routes ready before it has loaded them.
+nice -n -10 traefik --configFile=traefik.yaml >log/traefik.log 2>&1 &
 
 # As the first process, collect orphans such as containerd's shims.
 while true; do
