@@ -24,7 +24,7 @@ func (s *service) hold() (pod string, end func()) {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+"/?early=1&ms=300000", nil)
 	check(s.t, err)
-	response, err := client.Do(request)
+	response, err := client.Do(request) //nolint:bodyclose // end closes it.
 	check(s.t, err)
 	ended := make(chan error, 1)
 	go func() {
