@@ -45,8 +45,8 @@ func (s *service) livePods() []corev1.Pod {
 	return livePods(s.t, namespace, "serving.knative.dev/revision="+s.revision)
 }
 
+// It starts many pods at once, which would slow the other tests' own, so it runs alone.
 func TestAScaleDownSparesTheBusyPod(t *testing.T) {
-	t.Parallel()
 	for name, burstCapacity := range map[string]int{"behind the activator": -1, "without it": 0} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
