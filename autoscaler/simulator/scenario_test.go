@@ -7,13 +7,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/config/settings"
 )
 
 // options reads a load of "seconds,wanted pods" words, and settings that may start with "TIME:", at a target of 10.
 func options(t *testing.T, replicas int32, load string, assignments ...string) Options {
 	t.Helper()
-	levels, err := ReadLoad(strings.NewReader(strings.ReplaceAll(load, " ", "\n")))
+	levels, err := traffic.ReadLoad(strings.NewReader(strings.ReplaceAll(load, " ", "\n")))
 	if err != nil {
 		t.Fatal(err)
 	}

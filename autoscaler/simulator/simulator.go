@@ -9,6 +9,7 @@ import (
 	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/config/settings"
 )
@@ -27,7 +28,7 @@ var (
 // Options describe a run.
 type Options struct {
 	// Load is what ReadLoad returns. The run ends at its last level.
-	Load []Level
+	Load []traffic.Level
 	// Phases are in the order of time, and the first is at 0.
 	Phases []Phase
 	// Slots is the requests that a pod takes at once, or 0 for any number.
@@ -56,6 +57,15 @@ type Result struct {
 	PodStarts int64 `json:"podStarts"`
 	// Timeline has one entry at 0, and one for each change.
 	Timeline []Change `json:"timeline"`
+	// Samples cut the run into at most 2,000 equal stretches, for a chart.
+	Samples []Sample `json:"-"`
+}
+
+// Sample is the averages of a stretch of time that starts at Seconds.
+type Sample struct {
+	Seconds float64
+	// Running and Waiting are requests. Pods are those that are paid for: starting, ready or draining.
+	Running, Waiting, Pods, Ready float64
 }
 
 // Change is the count from a time on.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/swell/swell/autoscaler/simulator"
+	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/config/settings"
 )
 
@@ -79,7 +80,7 @@ func (f *simulateFlags) options(command *cobra.Command) (simulator.Options, erro
 		return options, err
 	}
 	if err := withFile(command, f.load, func(r io.Reader) (err error) {
-		options.Load, err = simulator.ReadLoad(r)
+		options.Load, err = traffic.ReadLoad(r)
 		return err
 	}); err != nil {
 		return options, err

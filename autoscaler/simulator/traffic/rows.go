@@ -1,4 +1,4 @@
-package simulator
+package traffic
 
 import (
 	"bytes"
