@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race lint generate e2e e2e-short conformance replay bench-activator
+.PHONY: help build test race lint generate e2e e2e-short conformance replay bench-activator bench-reaction
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,6 +44,9 @@ conformance: ## Run 39 of Knative's own end-to-end tests against Swell
 
 bench-activator: ## Measure Swell's activator beside Knative's, and write out/bench/activator.json
 	hack/e2e.sh bench-activator
+
+bench-reaction: ## Measure how soon Swell and Knative ask for pods, and write out/bench/reaction.json
+	hack/e2e.sh bench-reaction
 
 replay: ## Send ten minutes of TRACE at stock Knative and then at Swell
 	TRACE='$(abspath $(TRACE))' hack/e2e.sh replay
