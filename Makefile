@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race lint generate e2e e2e-short conformance replay bench-activator bench-reaction
+.PHONY: help build test race lint generate e2e e2e-short conformance replay bench-activator bench-reaction picture
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -50,3 +50,6 @@ bench-reaction: ## Measure how soon Swell and Knative ask for pods, and write ou
 
 replay: ## Send ten minutes of TRACE at stock Knative and then at Swell
 	TRACE='$(abspath $(TRACE))' hack/e2e.sh replay
+
+picture: ## Write docs/report.png from the code trace in the folder TRACES
+	hack/picture.sh '$(abspath $(TRACES))'
