@@ -5,10 +5,6 @@ import (
 	"time"
 )
 
-// jump is the growth over the last reported peak that is reported at once. As a
-// factor, it keeps the urgent batches of a surge logarithmic in its size.
-const jump = 1.5
-
 // Meter counts the requests that pass through an activator. It is safe for
 // concurrent use. It reads no clock, except in Run.
 type Meter struct {
@@ -19,7 +15,11 @@ type Meter struct {
 	// now is the latest time seen. Callers race for the lock, so theirs may be earlier.
 	now    time.Time
 	gauges map[Key]*gauge
+	// urgent are the gauges with a report due before the regular one, and due is the time of the first.
 	urgent []*gauge
+	due    time.Time
+	// hurried is when the last urgent batch was made.
+	hurried time.Time
 }
 
 // gauge is the state of one revision that has had requests lately.
@@ -31,9 +31,7 @@ type gauge struct {
 	// Time gathers here between batches, so that the totals round once a batch and not once a request.
 	ran, waited, served time.Duration
 
-	reportedPeak  float64
-	reportedQueue bool
-	urgent        bool
+	urgency
 }
 
 // NewMeter returns a meter that reports under the given source name.
@@ -112,34 +110,13 @@ func (m *Meter) Regular(now time.Time) Batch {
 	reports := make([]Report, 0, len(m.gauges))
 	for key, g := range m.gauges {
 		reports = append(reports, g.read(now))
-		g.report.Peak = float64(g.running + g.waiting)
+		g.reportedQueue, g.usual, g.report.Peak = g.waiting > 0, g.report.Peak, g.present()
 		if now.Sub(g.active) >= Linger {
 			delete(m.gauges, key)
 		}
 	}
-	m.urgent = m.urgent[:0]
+	m.reschedule()
 	return m.source.Batch(now, reports)
-}
-
-// Urgent returns a batch of the revisions that woke, started to queue or jumped since their last report, if any did.
-func (m *Meter) Urgent(now time.Time) (Batch, bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if len(m.urgent) == 0 {
-		return Batch{}, false
-	}
-	now = m.advance(now)
-	reports := make([]Report, len(m.urgent))
-	for i, g := range m.urgent {
-		queued := g.reportedQueue
-		reports[i] = g.read(now)
-		// A queue that comes and goes is urgent once between regular batches.
-		g.reportedQueue = queued || g.waiting > 0
-	}
-	m.urgent = m.urgent[:0]
-	batch := m.source.Batch(now, reports)
-	batch.Urgent = true
-	return batch, true
 }
 
 func (m *Meter) advance(now time.Time) time.Time {
@@ -147,20 +124,6 @@ func (m *Meter) advance(now time.Time) time.Time {
 		m.now = now
 	}
 	return m.now
-}
-
-func (m *Meter) hurry(g *gauge) {
-	jumped := float64(g.running+g.waiting) > g.reportedPeak*jump
-	queued := g.waiting > 0 && !g.reportedQueue
-	if g.urgent || !jumped && !queued {
-		return
-	}
-	g.urgent = true
-	m.urgent = append(m.urgent, g)
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
 }
 
 func (g *gauge) change(now time.Time, running, waiting int) {
@@ -173,7 +136,7 @@ func (g *gauge) change(now time.Time, running, waiting int) {
 	}
 	g.running += running
 	g.waiting += waiting
-	g.report.Peak = max(g.report.Peak, float64(g.running+g.waiting))
+	g.report.Peak = max(g.report.Peak, g.present())
 }
 
 func (g *gauge) read(now time.Time) Report {
@@ -184,6 +147,8 @@ func (g *gauge) read(now time.Time) Report {
 	r.ServiceSeconds += g.served.Seconds()
 	g.ran, g.waited, g.served = 0, 0, 0
 	r.Running, r.Waiting = float64(g.running), float64(g.waiting)
-	g.reportedPeak, g.reportedQueue, g.urgent = r.Peak, g.waiting > 0, false
+	g.reported(now)
 	return *r
 }
+
+func (g *gauge) present() float64 { return float64(g.running + g.waiting) }

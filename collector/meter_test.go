@@ -115,7 +115,7 @@ func TestRunSendsBeatsWakesAndAGoodbye(t *testing.T) {
 		var times []int64
 		var last Batch
 		m.Run(ctx, func(b Batch) { times, last = append(times, b.Elapsed.Milliseconds()), b })
-		if want := []int64{0, 1000, 1200, 2000, 2500}; !slices.Equal(times, want) || !last.Goodbye {
+		if want := []int64{0, 1000, 1200, 1400, 2000, 2500}; !slices.Equal(times, want) || !last.Goodbye {
 			t.Errorf("sent at %v ms, the last with goodbye %t; want %v and a goodbye", times, last.Goodbye, want)
 		}
 	})

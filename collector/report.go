@@ -12,6 +12,9 @@ const Interval = time.Second
 // Linger is how long a source keeps listing an idle revision, so that its last totals arrive.
 const Linger = 5 * Interval
 
+// Brief is how long a surge must last to count as load, unless requests wait.
+const Brief = 200 * time.Millisecond
+
 // Key names a revision.
 type Key struct {
 	Namespace, Name string

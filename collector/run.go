@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// coalesce is the least time between two urgent batches. The first one does not wait.
-const coalesce = 5 * time.Millisecond
-
 // Run hands the meter's batches to send as they fall due, on the real clock.
 // When ctx ends, it sends a goodbye and returns. send must not block.
 func (m *Meter) Run(ctx context.Context, send func(Batch)) {
@@ -15,13 +12,17 @@ func (m *Meter) Run(ctx context.Context, send func(Batch)) {
 	defer beat.Stop()
 	send(m.Regular(time.Now()))
 	for {
+		var urgent <-chan time.Time
+		if due := m.Due(); !due.IsZero() {
+			urgent = time.After(time.Until(due))
+		}
 		select {
 		case <-beat.C:
 			send(m.Regular(time.Now()))
 		case <-m.wake:
+		case <-urgent:
 			if batch, ok := m.Urgent(time.Now()); ok {
 				send(batch)
-				time.Sleep(coalesce)
 			}
 		case <-ctx.Done():
 			last := m.Regular(time.Now())
