@@ -1,11 +1,11 @@
 package decider
 
-// bound keeps the count within the spec's bounds. Where they cross, the maximum wins.
-func bound(spec Spec, count int32) int32 {
-	floor, _ := spec.floor()
+// Bound keeps a count within the spec's bounds. Where they cross, the maximum wins.
+func (s Spec) Bound(count int32) int32 {
+	floor, _ := s.floor()
 	count = max(count, floor)
-	if spec.MaxScale > 0 {
-		count = min(count, spec.MaxScale)
+	if s.MaxScale > 0 {
+		count = min(count, s.MaxScale)
 	}
 	return count
 }

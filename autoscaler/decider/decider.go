@@ -103,7 +103,7 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 	}
 	counts[StagePolicies], until[StagePolicies] = d.changes.limit(in, current, counts[StageLapse])
 	counts[StageHold] = hold(in.Load, free, current, counts[StagePolicies])
-	counts[StageBounds] = bound(in.Spec, counts[StageHold])
+	counts[StageBounds] = in.Spec.Bound(counts[StageHold])
 	counts[StagePace], until[StagePace] = pace(in, &d.budget, current, counts[StageBounds])
 	counts[StagePace] = max(counts[StagePace], next.firstPod())
 	counts[StagePending] = limitPending(in, counts[StagePace])

@@ -65,6 +65,8 @@ func randomOptions(t *testing.T, random *rand.Rand) Options {
 // judge watches every step of a run.
 type judge struct {
 	*world
+	levels *levels
+	spec   *decider.Spec
 	// since is the first change that the pace in force has seen.
 	since int
 }
@@ -72,31 +74,33 @@ type judge struct {
 func TestPromisesHoldUnderRandomLoadsSettingsAndChanges(t *testing.T) {
 	for seed := range uint64(200) {
 		o := randomOptions(t, rand.New(rand.NewPCG(seed, 3)))
-		j := judge{world: newWorld(o), since: 1}
-		j.Load = j.Load[:len(j.Load)-1]
+		j := judge{levels: newLevels(o), since: 1}
+		j.world = newWorld(o, j.levels, finish)
+		scaler := newSwell(true)
+		j.scaler, j.spec = scaler, &scaler.owner.Spec
 		for j.now < finish {
-			before, old := j.pods, j.owner.Spec
+			before, old := j.asked, *j.spec
 			j.step()
-			if spec := j.owner.Spec; spec.Pace != old.Pace || spec.ClusterPace != old.ClusterPace {
-				j.since = len(j.result.Timeline)
+			if spec := *j.spec; spec.Pace != old.Pace || spec.ClusterPace != old.ClusterPace {
+				j.since = len(j.timeline)
 			}
-			if broken := j.verdict(before.asked); broken != "" && j.now > 0 {
-				t.Fatalf("seed %d at %v: %s\n%+v\n%+v", seed, j.now, broken, j.owner.Spec, j.result.Timeline[max(0, len(j.result.Timeline)-5):])
+			if broken := j.verdict(before); broken != "" && j.now > 0 {
+				t.Fatalf("seed %d at %v: %s\n%+v\n%+v", seed, j.now, broken, *j.spec, j.timeline[max(0, len(j.timeline)-5):])
 			}
-			j.pass(j.next() - j.now)
+			j.pass(j.next())
 		}
 		if broken := j.finalVerdict(); broken != "" {
-			t.Fatalf("seed %d: %s\n%+v\n%s", seed, broken, j.owner.Spec, steps(j.result))
+			t.Fatalf("seed %d: %s\n%+v\n%s", seed, broken, *j.spec, steps(Result{Timeline: j.timeline}))
 		}
 	}
 }
 
 func (j *judge) verdict(before int32) string {
-	spec, count := j.owner.Spec, j.pods.asked
+	spec, count := *j.spec, j.asked
 	switch {
 	case spec.MaxScale > 0 && count > spec.MaxScale:
 		return "above max-scale"
-	case j.report.Waiting > 0 && count == 0:
+	case j.levels.current.Waiting > 0 && count == 0:
 		return "a request waits and gets no pod"
 	case count == before:
 		return ""
@@ -112,8 +116,8 @@ func (j *judge) verdict(before int32) string {
 }
 
 func (j *judge) brokenGrowth(before int32) string {
-	spec, count := j.owner.Spec, j.pods.asked
-	asked, reason := spec.MinScale, j.result.Timeline[len(j.result.Timeline)-1].Reason
+	spec, count := *j.spec, j.asked
+	asked, reason := spec.MinScale, j.timeline[len(j.timeline)-1].Reason
 	if !strings.HasPrefix(reason, "no load") {
 		want := int32(1) // A request waits.
 		_, rest, _ := strings.Cut(reason, " wants ")
@@ -124,7 +128,7 @@ func (j *judge) brokenGrowth(before int32) string {
 	// Like Knative's, the holds of classic may add pods.
 	case count > asked && spec.Policy != decider.Classic:
 		return fmt.Sprintf("rose to %d while nothing asks for more than %d", count, asked)
-	case spec.MaxPending > 0 && count-j.pods.ready > spec.MaxPending:
+	case spec.MaxPending > 0 && count-j.levels.pods.ready > spec.MaxPending:
 		return "too many pods are pending"
 	case count <= max(spec.MinScale, 1):
 		return ""
@@ -139,8 +143,8 @@ func (j *judge) brokenPolicy(rules *decider.Rules, before, direction int32) stri
 	}
 	var allowed []int32
 	for _, l := range rules.Limits {
-		start := j.result.Timeline[0].Replicas
-		for _, change := range j.result.Timeline {
+		start := j.timeline[0].Replicas
+		for _, change := range j.timeline {
 			if time.Duration(math.Round(change.Seconds*1e9)) <= j.now-l.Period {
 				start = change.Replicas
 			}
@@ -155,16 +159,16 @@ func (j *judge) brokenPolicy(rules *decider.Rules, before, direction int32) stri
 	if rules.Strictest {
 		most = slices.Min(allowed)
 	}
-	if rules.Disabled || direction*(j.pods.asked-before) > most {
-		return fmt.Sprintf("moved from %d to %d against %+v", before, j.pods.asked, rules)
+	if rules.Disabled || direction*(j.asked-before) > most {
+		return fmt.Sprintf("moved from %d to %d against %+v", before, j.asked, rules)
 	}
 	return ""
 }
 
 func (j *judge) finalVerdict() string {
-	spec, count, load := j.owner.Spec, float64(j.pods.asked), j.waits.level
+	spec, count, load := *j.spec, float64(j.asked), j.levels.current.Peak
 	for _, rate := range []float64{spec.Pace, spec.ClusterPace} {
-		if broken := brokenPace(j.result.Timeline, j.since, rate); rate > 0 && broken != "" {
+		if broken := brokenPace(j.timeline, j.since, rate); rate > 0 && broken != "" {
 			return broken
 		}
 	}
@@ -172,7 +176,7 @@ func (j *judge) finalVerdict() string {
 	switch want := math.Ceil(load/spec.Target - 1e-9); {
 	case count < float64(spec.MinScale):
 		return "the way to min-scale was not finished"
-	case count < want && load > count*spec.Target*(1+spec.UpTolerance)+1e-6 && !disabled(spec.UpRules) && j.pods.asked != spec.MaxScale:
+	case count < want && load > count*spec.Target*(1+spec.UpTolerance)+1e-6 && !disabled(spec.UpRules) && j.asked != spec.MaxScale:
 		return "the way up was not finished"
 	case count > max(want, float64(spec.MinScale), float64(spec.ActivationScale)) && load < count*spec.Target*(1-spec.DownTolerance)-1e-6 && !disabled(spec.DownRules):
 		return "the way down was not finished"

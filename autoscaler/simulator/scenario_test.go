@@ -73,7 +73,7 @@ func TestScenarios(t *testing.T) {
 		"a count inside the envelope stays":      {2, "0,2 60,3 120,1 1200,1", envelope, ""},
 		"one outside it moves after the window":  {2, "0,2 60,3 1200,3", append(envelope, "window=6s"), "361=3"},
 		"the stable window adds its own delay":   {2, "0,2 60,3 1200,3", envelope, "372=3"},
-		"it moves to the nearest edge":           {2, "0,2 60,5 120,9 500,9", append(envelope, "window=6s"), "360=5 420=9"},
+		"it moves to the nearest edge":           {2, "0,2 60,5 120,9 500,9", append(envelope, "window=6s"), "361=5 420=6 421=9"},
 		"a spike that is gone adds no more":      {2, spike, []string{onePod, "min-scale=2"}, "64=3 468=2"},
 		"nor when panic outlasts it":             {2, spike, []string{onePod, "min-scale=2", "window=300s"}, "67=3 708=2"},
 		"nor under classic":                      {2, spike, []string{onePod, "min-scale=2", "window=300s", "policy=classic"}, "62=3 710=2"},
@@ -131,12 +131,12 @@ func TestTheFigures(t *testing.T) {
 	o := options(t, 0, "0,0 10,1 50,4 100,4", "target=1000", "60s:min-scale=2")
 	o.Slots = 20
 	got := run(t, o)
-	want := Result{PodSeconds: 90 + 40, LateShare: 0.75, P99WaitSeconds: 20, PeakPods: 2, PodStarts: 2}
+	want := Figures{PodSeconds: 90 + 40, LateShare: 0.75, P99WaitSeconds: 20, PeakPods: 2, PodStarts: 2}
 	if timeline := steps(got); timeline != "10=1 60=2" || got.Timeline[0] != (Change{0, 0, "the count at the start"}) {
 		t.Errorf("got %+v", got.Timeline)
 	}
-	if got.Timeline = nil; fmt.Sprint(got) != fmt.Sprint(want) {
-		t.Errorf("got %+v, want %+v", got, want)
+	if got.Figures != want {
+		t.Errorf("got %+v, want %+v", got.Figures, want)
 	}
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,77 +17,92 @@ import (
 )
 
 type simulateFlags struct {
-	service  serviceFlags
-	load     string
-	at       []string
-	startup  time.Duration
-	replicas int32
-	json     bool
+	scenarioFlags
+	load, report  string
+	at            []string
+	compare, json bool
 }
 
 func simulateCommand() *cobra.Command {
 	var flags simulateFlags
 	command := &cobra.Command{
-		Use:   "simulate --load FILE",
-		Short: "Try settings on a load, with the real autoscaler on a virtual clock",
-		Example: `  printf '0,20\n60,90\n120,20\n600,20\n' | swell simulate --load - --set target=10 --set scale-down-delay=2m
+		Use:   "simulate (--trace FILE | --load FILE)",
+		Short: "Try settings on a trace or a load, with the real autoscaler on a virtual clock",
+		Example: `  swell simulate --trace requests.csv --container-concurrency 4 --compare --report report.html
+  printf '0,20\n60,90\n120,20\n600,20\n' | swell simulate --load - --set target=10 --set scale-down-delay=2m
   swell simulate --load day.csv -f service.yaml --replicas 1000 --at 90s:min-scale=2000 --json`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			options, err := flags.options(command)
-			if err != nil {
-				return err
-			}
-			result, err := simulator.Run(command.Context(), options)
-			if err != nil {
-				return err
-			}
-			if flags.json {
-				return printJSON(command.OutOrStdout(), result)
-			}
-			_, err = io.WriteString(command.OutOrStdout(), resultText(result))
-			return err
-		},
+		RunE: func(command *cobra.Command, _ []string) error { return flags.run(command) },
 	}
-	flags.service.register(command)
+	flags.register(command)
 	command.Flags().StringVar(&flags.load, "load", "", "a `file` with rows of time,concurrency; - is the standard input")
 	command.Flags().StringArrayVar(&flags.at, "at", nil, "a change during the run, as `TIME:KEY=VALUE`; may be repeated")
-	command.Flags().DurationVar(&flags.startup, "startup", 10*time.Second, "how long a pod takes to become ready")
-	command.Flags().Int32Var(&flags.replicas, "replicas", 0, "the ready `pods` at the start (default initial-scale or min-scale)")
+	command.Flags().BoolVar(&flags.compare, "compare", false, "also run Knative's own scaler, with the settings that it knows")
+	command.Flags().StringVar(&flags.report, "report", "", "write a page with charts to this HTML `file`")
 	command.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	return command
 }
 
-func (f *simulateFlags) options(command *cobra.Command) (simulator.Options, error) {
-	options := simulator.Options{Startup: f.startup}
-	switch {
-	case f.load == "":
-		return options, errors.New("no load to simulate; give --load FILE")
-	case f.startup < 0 || f.startup > 24*time.Hour:
-		return options, fmt.Errorf("--startup is %v: want 0s to 24h", f.startup)
-	case f.replicas < 0:
-		return options, fmt.Errorf("--replicas is %d: want at least 0", f.replicas)
-	case command.Flags().Changed("replicas"):
-		options.Replicas = &f.replicas
-	}
-	service, err := f.service.read(command)
+func (f *simulateFlags) run(command *cobra.Command) error {
+	options, notes, err := f.options(command)
 	if err != nil {
-		return options, err
-	}
-	options.Slots = service.ContainerConcurrency
-	if options.Phases, err = phases(service, f.at); err != nil {
-		return options, err
-	}
-	if err := withFile(command, f.load, func(r io.Reader) (err error) {
-		options.Load, err = traffic.ReadLoad(r)
 		return err
-	}); err != nil {
-		return options, err
 	}
-	if last, end := options.Phases[len(options.Phases)-1].At, options.Load[len(options.Load)-1].At; last > end {
+	var result comparison
+	if result.Result, err = simulator.Run(command.Context(), options); err != nil {
+		return err
+	}
+	if f.compare {
+		options.Knative, result.Knative = true, &simulator.Result{}
+		if *result.Knative, err = simulator.Run(command.Context(), options); err != nil {
+			return fmt.Errorf("with Knative's scaler: %w", err)
+		}
+	}
+	if f.report != "" {
+		if err := f.writeReport(options, notes, result); err != nil {
+			return fmt.Errorf("--report: %w", err)
+		}
+	}
+	if f.json {
+		return printJSON(command.OutOrStdout(), result)
+	}
+	_, err = io.WriteString(command.OutOrStdout(), result.text())
+	return err
+}
+
+func (f *simulateFlags) options(command *cobra.Command) (options simulator.Options, notes []string, err error) {
+	switch {
+	case f.load == "" && len(f.trace) == 0:
+		return options, nil, errors.New("no load to simulate; give --trace FILE or --load FILE")
+	case f.load != "" && len(f.trace) > 0:
+		return options, nil, errors.New("give --trace or --load, not both")
+	case f.load != "" && (f.slowdown != 0 || f.only != ""):
+		return options, nil, errors.New("--slowdown and --service need --trace: a load has no requests")
+	}
+	options, service, err := f.read(command)
+	if err != nil {
+		return options, nil, err
+	}
+	if options.Phases, err = phases(service, f.at); err != nil {
+		return options, nil, err
+	}
+	if f.load == "" {
+		var trace traffic.Trace
+		trace, err = f.readTrace(command)
+		options.Trace, notes = trace.Services, trace.Notes
+	} else {
+		err = withFile(command, f.load, func(r io.Reader) (err error) {
+			options.Load, err = traffic.ReadLoad(r)
+			return err
+		})
+	}
+	if err != nil {
+		return options, nil, err
+	}
+	if last, end := options.Phases[len(options.Phases)-1].At, options.End(); last > end {
 		command.PrintErrf("swell: warning: --at %v does nothing: the load ends at %v\n", last, end)
 	}
-	return options, nil
+	return options, notes, nil
 }
 
 // phases applies the changes in the order of time. Those of one time apply together, so they may pass through a conflict.
@@ -123,22 +137,4 @@ func phases(service *settings.Local, flags []string) ([]simulator.Phase, error) 
 			return result, err
 		}
 	}
-}
-
-func resultText(result simulator.Result) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%9s %6s  %s\n", "TIME", "PODS", "WHY")
-	for _, change := range result.Timeline {
-		at := time.Duration(change.Seconds * float64(time.Second)).Round(100 * time.Millisecond)
-		fmt.Fprintf(&text, "%9v %6d  %s\n", at, change.Replicas, change.Reason)
-	}
-	fmt.Fprintf(&text, "\npod-seconds %.0f, peak %d, pod starts %d, late %.1f%%, p99 wait %.1fs\n",
-		result.PodSeconds, result.PeakPods, result.PodStarts, 100*result.LateShare, result.P99WaitSeconds)
-	return text.String()
-}
-
-func printJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -30,13 +30,14 @@ var allowed = map[string][]string{
 	"autoscaler/reconciler/kpa":             append([]string{"autoscaler/decider", "autoscaler/explain", "autoscaler/multiscaler", "autoscaler/reconciler/internal/shared", "collector", "config/settings"}, knative...),
 	"autoscaler/reconciler/hpa":             append([]string{"autoscaler/reconciler/internal/shared", "config/settings"}, knative...),
 	"autoscaler/reconciler/internal/shared": append([]string{"config/settings"}, knative...),
-	"autoscaler/simulator":                  {"autoscaler/decider", "autoscaler/internal/owner", "autoscaler/multiscaler", "autoscaler/simulator/traffic", "collector", "config/settings"},
-	"autoscaler/simulator/traffic":          {"golang.org/x/text/"},
-	"collector":                             {"collector/internal/wire", "google.golang.org/protobuf/"},
-	"collector/bus":                         {"collector", "github.com/nats-io/", "go.uber.org/zap"},
-	"collector/intake":                      append([]string{"collector", "github.com/gorilla/websocket"}, knative...),
-	"collector/internal/wire":               {"google.golang.org/protobuf/"},
-	"collector/scraper":                     append([]string{"collector"}, knative...),
+	"autoscaler/simulator": {"autoscaler/decider", "autoscaler/internal/owner", "autoscaler/multiscaler", "autoscaler/simulator/traffic", "collector", "config/settings", "golang.org/x/sync/",
+		"knative.dev/serving/pkg/autoscaler/", "k8s.io/apimachinery/pkg/types", "go.uber.org/zap", "go.opentelemetry.io/otel"},
+	"autoscaler/simulator/traffic": {"golang.org/x/text/"},
+	"collector":                    {"collector/internal/wire", "google.golang.org/protobuf/"},
+	"collector/bus":                {"collector", "github.com/nats-io/", "go.uber.org/zap"},
+	"collector/intake":             append([]string{"collector", "github.com/gorilla/websocket"}, knative...),
+	"collector/internal/wire":      {"google.golang.org/protobuf/"},
+	"collector/scraper":            append([]string{"collector"}, knative...),
 	"config/settings": {"autoscaler/decider", "knative.dev/serving/", "knative.dev/pkg/configmap", "k8s.io/apimachinery/", "k8s.io/api/autoscaling/", "k8s.io/utils/ptr",
 		"go.yaml.in/yaml/", "sigs.k8s.io/yaml", "sigs.k8s.io/json", "golang.org/x/text/", "github.com/agnivade/levenshtein"},
 }
@@ -72,7 +73,7 @@ func checkImports(t *testing.T, name string, imports []string) {
 		own, ours := strings.CutPrefix(path, module)
 		host, _, _ := strings.Cut(path, "/")
 		switch {
-		case path == "knative.dev/serving/pkg/autoscaler/scaling":
+		case path == "knative.dev/serving/pkg/autoscaler/scaling" && name != "autoscaler/simulator":
 			t.Errorf("%s imports Knative's scaler, which is only there to compare against", name)
 		case isCommand, !strings.Contains(host, "."), ours && slices.Contains(rules, own):
 		case ours || !slices.ContainsFunc(rules, func(prefix string) bool { return strings.HasPrefix(path, prefix) }):

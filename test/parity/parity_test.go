@@ -1,4 +1,4 @@
-// Package parity compares Swell with Knative's own code. It is the only place that links Knative's scaler.
+// Package parity compares Swell with Knative's own code.
 package parity
 
 import (

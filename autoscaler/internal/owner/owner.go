@@ -17,12 +17,7 @@ type Owner struct {
 	Spec   decider.Spec
 	// Retention is how long the last pod stays after the load has stopped wanting it.
 	Retention time.Duration
-	// Established says that the revision ran before it was first tracked.
-	Established bool
-
-	initialized bool
-	// awake is when the count last left zero, and idle since when the load has wanted none.
-	awake, idle time.Time
+	LastPod
 }
 
 // Plan is the count to put in force.
@@ -43,29 +38,8 @@ func (p *Plan) Reason() string {
 
 // Plan takes the pods that are asked for and ready. Call it again after each change of either.
 func (o *Owner) Plan(asked, ready int32, now time.Time) Plan {
-	spec := o.Spec
-	if o.initialized = o.initialized || o.Established || ready >= spec.InitialScale; o.initialized {
-		spec.InitialScale = 0
-	}
-	status := o.Scaler.Track(o.Key, multiscaler.Target{Spec: spec, Count: asked, Ready: ready, Established: o.Established}, now)
-	if asked == 0 || o.awake.IsZero() {
-		o.awake = now
-	}
-	if status.Count > 0 {
-		o.idle = time.Time{}
-		return Plan{Count: status.Count, Status: status}
-	}
-	if o.idle.IsZero() {
-		o.idle = now
-	}
-	switch {
-	case !o.initialized:
-		return Plan{1, status, "initial-scale asks for 1"}
-	case asked == 0:
-	case now.Sub(o.awake) < spec.StableWindow:
-		return Plan{1, status, "the last pod stays for one window"}
-	case now.Sub(o.idle) < o.Retention:
-		return Plan{1, status, "scale-to-zero-pod-retention-period keeps 1"}
-	}
-	return Plan{Status: status}
+	spec := o.Observe(o.Spec, ready)
+	plan := Plan{Status: o.Scaler.Track(o.Key, multiscaler.Target{Spec: spec, Count: asked, Ready: ready, Established: o.Established}, now)}
+	plan.Count, plan.kept = o.Keep(spec, o.Retention, plan.Status.Count, asked, now)
+	return plan
 }

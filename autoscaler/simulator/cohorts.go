@@ -2,8 +2,8 @@ package simulator
 
 import "time"
 
-// pods are simulated ones. They become ready in the order in which they were asked for.
-type pods struct {
+// cohorts are pods that nothing tells apart. They become ready in the order in which they were asked for.
+type cohorts struct {
 	asked, ready int32
 	starting     []cohort
 }
@@ -15,7 +15,7 @@ type cohort struct {
 }
 
 // scale gives up the youngest pods first, as a Deployment does.
-func (p *pods) scale(count int32, readyAt time.Duration) {
+func (p *cohorts) scale(count int32, readyAt time.Duration) {
 	if count > p.asked {
 		p.starting = append(p.starting, cohort{readyAt, count - p.asked})
 	}
@@ -29,7 +29,7 @@ func (p *pods) scale(count int32, readyAt time.Duration) {
 	p.asked, p.ready = count, min(p.ready, count)
 }
 
-func (p *pods) advance(now time.Duration) {
+func (p *cohorts) advance(now time.Duration) {
 	for len(p.starting) > 0 && p.starting[0].readyAt <= now {
 		p.ready += p.starting[0].count
 		p.starting = p.starting[1:]

@@ -1,0 +1,177 @@
+package simulator
+
+import (
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric/noop"
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/types"
+	"knative.dev/serving/pkg/autoscaler/aggregation"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+	"knative.dev/serving/pkg/autoscaler/scaling"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/owner"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
+)
+
+var silent = zap.NewNop().Sugar()
+
+// knative is Knative's own scaler and buckets. They get what its activator and scraper would tell them, at the same times.
+type knative struct {
+	settings settings.Revision
+	scaler   scaling.UniScaler
+	windows  buckets
+	ready    readyPods
+	lastPod  owner.LastPod
+
+	// reported is the total at the last second. tracked says that the activator knows the
+	// revision, and announced is the part of this second's load that it has sent in advance.
+	reported, announced float64
+	tracked             bool
+	// poked says that load has come while the scaler wants no pod, so that it looks before its beat.
+	poked bool
+
+	desired, count int32
+	kept           string
+}
+
+func newKnative(established bool) *knative {
+	return &knative{desired: -1, lastPod: owner.LastPod{Established: established}}
+}
+
+func (k *knative) configure(revision settings.Revision) {
+	k.settings = revision
+	k.windows.configure(revision.Spec)
+	if k.scaler != nil {
+		k.scaler.Update(k.spec())
+	}
+}
+
+func (k *knative) spec() *scaling.DeciderSpec {
+	spec := k.settings.Spec
+	return &scaling.DeciderSpec{
+		MaxScaleUpRate: spec.MaxUpRate, MaxScaleDownRate: spec.MaxDownRate, ScalingMetric: string(spec.Metric),
+		TargetValue: spec.Target, TotalValue: spec.Capacity, TargetBurstCapacity: spec.BurstCapacity,
+		PanicThreshold: spec.PanicThreshold, StableWindow: spec.StableWindow, ScaleDownDelay: spec.DownDelay,
+		Reachable: true, ActivationScale: spec.ActivationScale,
+	}
+}
+
+// hear turns the meter's batch into Knative's stats: one at once for the first request after an idle second, and each second's average.
+func (k *knative) hear(batch collector.Batch, now time.Time) {
+	var (
+		total  float64
+		active bool
+	)
+	for _, report := range batch.Reports {
+		if total = report.RequestSeconds(); k.settings.Spec.Metric == decider.RPS {
+			total = report.Arrivals
+		}
+		active = report.Running+report.Waiting > 0
+	}
+	if !k.tracked && (active || total > k.reported) {
+		k.tracked, k.announced, k.poked = true, 1, k.desired == 0
+		k.windows.record(now, 1)
+	}
+	if batch.Urgent {
+		return
+	}
+	load := max(0, total-k.reported)
+	// The scraper finds no load that the activator has not reported, and records a zero.
+	if k.tracked || k.ready > 0 && k.settings.Spec.BurstCapacity != -1 {
+		k.windows.record(now, max(0, load-k.announced))
+	}
+	k.poked = k.poked || k.desired == 0 && load > k.announced
+	k.reported, k.announced, k.tracked = total, 0, active || load > 0
+}
+
+func (k *knative) decide(asked, ready int32, beat bool, now time.Time) int32 {
+	if k.ready = readyPods(ready); k.scaler == nil {
+		k.begin(asked, now)
+	}
+	if beat || k.poked {
+		k.desired, k.poked = k.scaler.Scale(silent, now).DesiredPodCount, false
+	}
+	spec := k.lastPod.Observe(k.settings.Spec, ready)
+	k.count, k.kept = k.lastPod.Keep(spec, k.settings.Retention, spec.Bound(k.desired), asked, now)
+	return k.count
+}
+
+func (k *knative) begin(asked int32, now time.Time) {
+	spec := k.spec()
+	k.desired, k.scaler = asked, scaling.New(attribute.NewSet(), noop.NewMeterProvider(), key.Namespace, key.Name, &k.windows, &k.ready, spec)
+	if k.ready > 1 {
+		// It has started a panic on the real clock. One look with no threshold moves that to ours.
+		spec.PanicThreshold = 0
+		k.scaler.Scale(silent, now)
+		k.scaler.Update(k.spec())
+	}
+}
+
+// reason can only show what the scaler saw: Knative gives none.
+func (k *knative) reason() string {
+	if k.kept != "" {
+		return k.kept
+	}
+	spec := k.settings.Spec
+	reason := fmt.Sprintf("%s %.4g over %v and %.4g over %v at target %.4g gives %d",
+		spec.Metric, k.windows.seenStable, spec.StableWindow, k.windows.seenPanic, spec.PanicWindow, spec.Target, k.desired)
+	if k.count != k.desired {
+		reason += fmt.Sprintf("; the bounds make it %d", k.count)
+	}
+	return reason
+}
+
+func (k *knative) due() time.Time { return time.Time{} }
+
+func (k *knative) asleep() bool { return k.desired == 0 }
+
+type readyPods int
+
+func (p *readyPods) ReadyCount() (int, error)    { return int(*p), nil }
+func (p *readyPods) NotReadyCount() (int, error) { return 0, nil }
+
+// buckets are both windows of one metric, as a metrics.MetricClient.
+type buckets struct {
+	stable, panic         averager
+	seenStable, seenPanic float64
+}
+
+type averager interface {
+	Record(time.Time, float64)
+	ResizeWindow(time.Duration)
+	WindowAverage(time.Time) float64
+}
+
+// configure keeps the algorithm that it was first given, as Knative does.
+func (b *buckets) configure(spec decider.Spec) {
+	switch {
+	case b.stable != nil:
+		b.stable.ResizeWindow(spec.StableWindow)
+		b.panic.ResizeWindow(spec.PanicWindow)
+	case spec.Weighted:
+		b.stable = aggregation.NewWeightedFloat64Buckets(spec.StableWindow, asconfig.BucketSize)
+		b.panic = aggregation.NewWeightedFloat64Buckets(spec.PanicWindow, asconfig.BucketSize)
+	default:
+		b.stable = aggregation.NewTimedFloat64Buckets(spec.StableWindow, asconfig.BucketSize)
+		b.panic = aggregation.NewTimedFloat64Buckets(spec.PanicWindow, asconfig.BucketSize)
+	}
+}
+
+func (b *buckets) record(now time.Time, load float64) {
+	b.stable.Record(now, load)
+	b.panic.Record(now, load)
+}
+
+func (b *buckets) StableAndPanicConcurrency(_ types.NamespacedName, now time.Time) (float64, float64, error) {
+	b.seenStable, b.seenPanic = b.stable.WindowAverage(now), b.panic.WindowAverage(now)
+	return b.seenStable, b.seenPanic, nil
+}
+
+func (b *buckets) StableAndPanicRPS(key types.NamespacedName, now time.Time) (float64, float64, error) {
+	return b.StableAndPanicConcurrency(key, now)
+}

@@ -1,0 +1,102 @@
+package simulator
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Result is what a run cost and how it served. For several services it is their sum.
+type Result struct {
+	Figures
+	// Timeline has one entry at 0, and one for each change.
+	Timeline []Change `json:"timeline"`
+	// Services is set for a trace with several.
+	Services []Service `json:"services,omitempty"`
+	// Samples cut the run into at most 2,000 equal stretches, for a chart.
+	Samples []Sample `json:"-"`
+}
+
+// Figures sum a run up.
+type Figures struct {
+	// PodSeconds counts a pod from when it is asked for, until it has been given up and its last request has ended.
+	PodSeconds float64 `json:"podSeconds"`
+	// LateShare is the share of requests that waited over a second.
+	LateShare      float64 `json:"lateShare"`
+	P99WaitSeconds float64 `json:"p99WaitSeconds"`
+	PeakPods       int32   `json:"peakPods"`
+	// PodStarts leaves out the pods that were there at the start.
+	PodStarts int64 `json:"podStarts"`
+}
+
+// Service is one service's part of a Result.
+type Service struct {
+	Name string `json:"name"`
+	Figures
+}
+
+// Change is the count from a time on.
+type Change struct {
+	Seconds  float64 `json:"seconds"`
+	Replicas int32   `json:"replicas"`
+	Reason   string  `json:"reason"`
+}
+
+// record is what happened to one service.
+type record struct {
+	name       string
+	podSeconds float64
+	timeline   []Change
+	waits      waited
+	samples    samples
+	end        time.Duration
+}
+
+func total(records []*record) Result {
+	if len(records) == 1 {
+		r := records[0]
+		return Result{Figures: r.figures(), Timeline: r.timeline, Samples: r.samples.averages(r.end)}
+	}
+	var (
+		sum      record
+		services []Service
+	)
+	for _, r := range records {
+		services = append(services, Service{r.name, r.figures()})
+		sum.podSeconds += r.podSeconds
+		sum.waits.arrived += r.waits.arrived
+		sum.waits.groups = append(sum.waits.groups, r.waits.groups...)
+		sum.samples.merge(r.samples)
+		sum.end = max(sum.end, r.end)
+	}
+	sum.timeline = mergeTimelines(records)
+	return Result{Figures: sum.figures(), Timeline: sum.timeline, Services: services, Samples: sum.samples.averages(sum.end)}
+}
+
+func (r *record) figures() Figures {
+	lateShare, p99 := r.waits.summary()
+	f := Figures{PodSeconds: r.podSeconds, LateShare: lateShare, P99WaitSeconds: p99.Seconds()}
+	for i, change := range r.timeline {
+		f.PeakPods = max(f.PeakPods, change.Replicas)
+		f.PodStarts += int64(max(0, change.Replicas-r.timeline[max(i-1, 0)].Replicas))
+	}
+	return f
+}
+
+// mergeTimelines counts the pods of all services. Of changes at one time the falls come first, so that they make no false peak.
+func mergeTimelines(records []*record) []Change {
+	merged := []Change{{Reason: records[0].timeline[0].Reason}}
+	for _, r := range records {
+		merged[0].Replicas += r.timeline[0].Replicas
+		for i, change := range r.timeline[1:] {
+			merged = append(merged, Change{change.Seconds, change.Replicas - r.timeline[i].Replicas, r.name + ": " + change.Reason})
+		}
+	}
+	slices.SortStableFunc(merged[1:], func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.Replicas, b.Replicas))
+	})
+	for i := range merged[1:] {
+		merged[i+1].Replicas += merged[i].Replicas
+	}
+	return merged
+}

@@ -1,0 +1,55 @@
+package simulator
+
+import (
+	"time"
+
+	"github.com/swell/swell/autoscaler/internal/owner"
+	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
+)
+
+// swell is the real multiscaler. Like the reconciler, it plans again only when something has changed.
+type swell struct {
+	owner        owner.Owner
+	plan         owner.Plan
+	asked, ready int32
+	stale        bool
+	resume       time.Time
+}
+
+func newSwell(established bool) *swell {
+	s := &swell{}
+	s.owner = owner.Owner{Scaler: multiscaler.New(func(collector.Key) { s.stale = true }), Key: key, LastPod: owner.LastPod{Established: established}}
+	return s
+}
+
+func (s *swell) configure(revision settings.Revision) {
+	s.owner.Spec, s.owner.Retention, s.stale = revision.Spec, revision.Retention, true
+}
+
+func (s *swell) hear(batch collector.Batch, now time.Time) {
+	s.owner.Scaler.Receive(batch, now)
+	s.resume = s.owner.Scaler.Due()
+}
+
+func (s *swell) decide(asked, ready int32, beat bool, now time.Time) int32 {
+	switch {
+	case beat:
+		s.owner.Scaler.Beat(now)
+	case !s.resume.IsZero() && !s.resume.After(now):
+		s.owner.Scaler.Resume(now)
+	}
+	if s.stale || asked != s.asked || ready != s.ready || s.plan.Count != s.plan.Status.Count {
+		s.plan = s.owner.Plan(asked, ready, now)
+		s.asked, s.ready, s.stale = asked, ready, false
+	}
+	s.resume = s.owner.Scaler.Due()
+	return s.plan.Count
+}
+
+func (s *swell) reason() string { return s.plan.Reason() }
+
+func (s *swell) due() time.Time { return s.resume }
+
+func (s *swell) asleep() bool { return true }

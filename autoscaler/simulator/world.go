@@ -1,0 +1,168 @@
+package simulator
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
+)
+
+const (
+	// instant is the least that anything takes. The first decision comes that long after the start.
+	instant    = time.Millisecond
+	never      = time.Duration(math.MaxInt64)
+	maxChanges = 1_000_000
+	// overtime is how long a backlog may outlast its trace.
+	overtime = 31 * 24 * time.Hour
+)
+
+var (
+	start = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	key   = collector.Key{Namespace: "simulated", Name: "revision"}
+)
+
+// service is pods, the requests that they serve, and the activator in front of them.
+type service interface {
+	// advance does all that is due at now, and next is when more is.
+	advance(now time.Duration)
+	next() time.Duration
+	// scale gives up the pods that are still starting first.
+	scale(count int32, readyAt time.Duration)
+	// report returns what the activator sends at now, if anything.
+	report(now time.Duration, regular bool) (collector.Batch, bool)
+	level() Sample
+	// unfinished says that the run must not end yet.
+	unfinished() bool
+	finish() waited
+}
+
+// scaler is an autoscaler and its reconciler.
+type scaler interface {
+	configure(settings.Revision)
+	hear(batch collector.Batch, now time.Time)
+	// decide is called at each step, and again after each change.
+	decide(asked, ready int32, beat bool, now time.Time) int32
+	reason() string
+	// due is when it next wants a step between the seconds. It is zero if it wants none.
+	due() time.Time
+	// asleep says that time without requests will change nothing.
+	asleep() bool
+}
+
+// world is one service's run.
+type world struct {
+	record
+	service service
+	scaler  scaler
+	// phases are those yet to come.
+	phases  []Phase
+	startup time.Duration
+	now     time.Duration
+	asked   int32
+	// settled says that the last decision has been carried out, and quiet that the last regular batch was empty.
+	settled, quiet bool
+}
+
+func newWorld(options Options, service service, end time.Duration) *world {
+	spec := options.Phases[0].Settings.Spec
+	count, reason := max(spec.InitialScale, spec.MinScale), "a new revision is ready"
+	if options.Replicas != nil {
+		count, reason = *options.Replicas, "the count at the start"
+	}
+	w := &world{service: service, phases: options.Phases, startup: max(options.Startup, instant), asked: count}
+	w.timeline, w.end = []Change{{0, count, reason}}, end
+	if options.Knative {
+		w.scaler = newKnative(options.Replicas != nil)
+	} else {
+		w.scaler = newSwell(options.Replicas != nil)
+	}
+	service.scale(count, 0)
+	return w
+}
+
+func (w *world) run(ctx context.Context) error {
+	for w.step(); w.now < w.end || w.service.unfinished(); w.step() {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case len(w.timeline) > maxChanges:
+			return fmt.Errorf("the count changed over %d times by %v, which is the limit", maxChanges, w.now)
+		case w.now > w.end+overtime:
+			return fmt.Errorf("requests are still open %g days after the trace's end, which is the limit", overtime.Hours()/24)
+		}
+		w.pass(w.next())
+	}
+	w.waits, w.end = w.service.finish(), w.now
+	return nil
+}
+
+// step does all that is due now.
+func (w *world) step() {
+	w.service.advance(w.now)
+	if w.now < instant {
+		return
+	}
+	now := start.Add(w.now)
+	if len(w.phases) > 0 && w.phases[0].At <= w.now {
+		for ; len(w.phases) > 0 && w.phases[0].At <= w.now; w.phases = w.phases[1:] {
+			w.scaler.configure(w.phases[0].Settings)
+		}
+		w.reconcile(false)
+	}
+	regular := w.now%collector.Interval == 0
+	if batch, sent := w.service.report(w.now, regular); sent {
+		w.quiet = len(batch.Reports) == 0
+		w.scaler.hear(batch, now)
+	}
+	w.reconcile(false)
+	if w.now%decider.Beat == 0 {
+		w.reconcile(true)
+	}
+}
+
+// reconcile carries out what has been decided. A second change has to wait for the next instant.
+func (w *world) reconcile(beat bool) {
+	now := start.Add(w.now)
+	count := w.scaler.decide(w.asked, int32(w.service.level().Ready), beat, now)
+	if count != w.asked && w.timeline[len(w.timeline)-1].Seconds < w.now.Seconds() {
+		w.timeline = append(w.timeline, Change{w.now.Seconds(), count, w.scaler.reason()})
+		w.service.scale(count, w.now+w.startup)
+		w.asked = count
+		count = w.scaler.decide(w.asked, int32(w.service.level().Ready), false, now)
+	}
+	w.settled = count == w.asked
+}
+
+// next is the time of the next step.
+func (w *world) next() time.Duration {
+	next := w.service.next()
+	if w.now < w.end {
+		next = min(next, w.end)
+	}
+	if !w.settled {
+		next = min(next, w.now.Truncate(instant)+instant)
+	}
+	if len(w.phases) > 0 {
+		next = min(next, max(w.phases[0].At, instant))
+	}
+	if due := w.scaler.due(); !due.IsZero() {
+		next = min(next, max(due.Sub(start), w.now+instant))
+	}
+	tick := w.now.Truncate(collector.Interval) + collector.Interval
+	if w.asked == 0 && w.quiet && w.scaler.asleep() {
+		tick = max(tick, (next - 1).Truncate(decider.Beat))
+	}
+	return min(next, tick)
+}
+
+// pass lets time go by in which nothing changes.
+func (w *world) pass(to time.Duration) {
+	level := w.service.level()
+	w.podSeconds += level.Pods * (to - w.now).Seconds()
+	w.samples.add(w.now, to, level)
+	w.now = to
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/swell/swell/autoscaler/simulator"
+	"github.com/swell/swell/autoscaler/simulator/traffic"
+	"github.com/swell/swell/config/settings"
+)
+
+const mostSlowdown = 10
+
+// scenarioFlags describe a simulated service and the trace that it gets.
+type scenarioFlags struct {
+	service  serviceFlags
+	trace    []string
+	only     string
+	startup  time.Duration
+	slowdown float64
+	replicas int32
+}
+
+func (f *scenarioFlags) register(command *cobra.Command) {
+	f.service.register(command)
+	command.Flags().StringArrayVar(&f.trace, "trace", nil, "a `file` with rows of arrival,duration; - is the standard input")
+	command.Flags().StringVar(&f.only, "service", "", "of a trace with several services, play only the one with this `name`, or the start of it")
+	command.Flags().DurationVar(&f.startup, "startup", 10*time.Second, "how long a pod takes to become ready")
+	command.Flags().Float64Var(&f.slowdown, "slowdown", 0, "the `share` of its duration that a request takes longer for each other one on its pod")
+	command.Flags().Int32Var(&f.replicas, "replicas", 0, "the ready `pods` at the start (default initial-scale or min-scale)")
+}
+
+// read returns the options, as yet without phases or traffic, and the service's settings.
+func (f *scenarioFlags) read(command *cobra.Command) (simulator.Options, *settings.Local, error) {
+	options := simulator.Options{Startup: f.startup, Slowdown: f.slowdown}
+	switch {
+	case f.startup < 0 || f.startup > 24*time.Hour:
+		return options, nil, fmt.Errorf("--startup is %v: want 0s to 24h", f.startup)
+	case !(f.slowdown >= 0 && f.slowdown <= mostSlowdown):
+		return options, nil, fmt.Errorf("--slowdown is %v: want 0 to %d", f.slowdown, mostSlowdown)
+	case f.replicas < 0:
+		return options, nil, fmt.Errorf("--replicas is %d: want at least 0", f.replicas)
+	case command.Flags().Changed("replicas"):
+		options.Replicas = &f.replicas
+	}
+	service, err := f.service.read(command)
+	if err == nil {
+		options.Slots = service.ContainerConcurrency
+	}
+	return options, service, err
+}
+
+// readTrace also prints the trace's notes.
+func (f *scenarioFlags) readTrace(command *cobra.Command) (traffic.Trace, error) {
+	trace, err := traffic.ReadTrace(f.trace, command.InOrStdin())
+	if err != nil {
+		return trace, err
+	}
+	for _, note := range trace.Notes {
+		command.PrintErrln("swell: note:", note)
+	}
+	if f.only == "" {
+		return trace, nil
+	}
+	if i := slices.IndexFunc(trace.Services, func(s traffic.Service) bool { return s.Name == f.only }); i >= 0 {
+		trace.Services = trace.Services[i : i+1]
+		return trace, nil
+	}
+	all := len(trace.Services)
+	trace.Services = slices.DeleteFunc(trace.Services, func(s traffic.Service) bool { return !strings.HasPrefix(s.Name, f.only) })
+	if len(trace.Services) != 1 {
+		return trace, fmt.Errorf("--service is %.64q: that starts %d of the trace's %d names; want one", f.only, len(trace.Services), all)
+	}
+	return trace, nil
+}
