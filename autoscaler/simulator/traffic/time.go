@@ -1,0 +1,111 @@
+package traffic
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+)
+
+const (
+	longestRun = 31 * 24 * time.Hour
+	// Seconds between these are a Unix time, from 2001 to 2223.
+	firstUnix, lastUnix = 1e9, 8e9
+)
+
+var (
+	errTooLong    = fmt.Errorf("a run lasts at most %g days", longestRun.Hours()/24)
+	errMixed      = errors.New("dates and seconds are mixed")
+	errDayOrMonth = errors.New("the order of day and month is unclear: write dates as 2026-01-31 12:00:00")
+	errNotTime    = errors.New("want seconds from 0, a duration such as 1m30s, or a date such as 2026-01-31T12:00:00Z")
+
+	dayOrMonth = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d\d`)
+	stopwatch  = regexp.MustCompile(`^(\d+):([0-5]\d):([0-5]\d(\.\d+)?)$`)
+
+	// Parsing takes a fraction after any layout's seconds. Zones with names are left out, since Go reads unknown ones as UTC.
+	dateLayouts = []string{
+		time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
+		time.DateTime, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04",
+		"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 Z0700 MST", "2006-01-02 15:04:05 UTC",
+		"2006/1/2 15:04:05", "2.1.2006 15:04:05", "02/Jan/2006:15:04:05 -0700", time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05 GMT",
+	}
+)
+
+// instant is a time since the start of the run, or for a date since 1970.
+type instant struct {
+	since time.Duration
+	dated bool
+	// unit is that of a number, given or told from its size.
+	unit time.Duration
+}
+
+// parseInstant reads a date with no zone as UTC.
+func (c *cells) parseInstant(text string, unit time.Duration) (instant, error) {
+	if strings.Contains(text, ":") {
+		return c.parseDate(text)
+	}
+	n, err := c.parseNumber(text)
+	if err != nil {
+		at, err := c.parseDuration(text, unit)
+		if errors.Is(err, errNotDuration) {
+			err = errNotTime
+		}
+		return instant{since: at}, err
+	}
+	for _, candidate := range []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond} {
+		if seconds := n * candidate.Seconds(); (unit == 0 || unit == candidate) && seconds >= firstUnix && seconds < lastUnix {
+			// A float of this size holds microseconds, and no more.
+			return instant{time.Duration(math.Round(seconds*1e6)) * time.Microsecond, true, candidate}, nil
+		}
+	}
+	at, err := scaled(n, unit)
+	return instant{at, false, unit}, err
+}
+
+func (c *cells) parseDate(text string) (instant, error) {
+	text = strings.ToUpper(text)
+	for i := range dateLayouts {
+		layout := (c.dateLayout + i) % len(dateLayouts)
+		date, err := time.Parse(dateLayouts[layout], text)
+		if err != nil {
+			continue
+		}
+		if date.Unix() < 0 || date.Unix() >= lastUnix {
+			return instant{}, errors.New("want a year from 1970 to 2222")
+		}
+		c.dateLayout = layout
+		return instant{since: time.Duration(date.UnixNano()), dated: true}, nil
+	}
+	if dayOrMonth.MatchString(text) {
+		return instant{}, errDayOrMonth
+	}
+	return instant{}, errNotTime
+}
+
+var errNotDuration = errors.New("want a number, at least 0, or a duration such as 250ms")
+
+// parseDuration reads a bare number in the unit, which is seconds by default.
+func (c *cells) parseDuration(text string, unit time.Duration) (time.Duration, error) {
+	if n, err := c.parseNumber(text); err == nil {
+		return scaled(n, unit)
+	}
+	d, err := time.ParseDuration(strings.ToLower(spaces.Replace(stopwatch.ReplaceAllString(text, "${1}h${2}m${3}s"))))
+	switch {
+	case err != nil || d < 0:
+		return 0, errNotDuration
+	case d > longestRun:
+		return 0, errTooLong
+	}
+	return d, nil
+}
+
+func scaled(n float64, unit time.Duration) (time.Duration, error) {
+	nanoseconds := math.Round(n * float64(cmp.Or(unit, time.Second)))
+	if nanoseconds > float64(longestRun) {
+		return 0, errTooLong
+	}
+	return time.Duration(nanoseconds), nil
+}
