@@ -15,8 +15,10 @@ type Policy string
 const (
 	// Classic gives Knative's answer for the same load at the same instants.
 	Classic Policy = "classic"
-	// Responsive grows as soon as a report calls for it, and never lets a hold add a pod.
+	// Responsive grows as soon as a report calls for it, takes a backlog as work to drain, and never lets a hold add a pod.
 	Responsive Policy = "responsive"
+	// Adaptive also keeps pods for bursts that repeat.
+	Adaptive Policy = "adaptive"
 )
 
 // Metric is the unit of load.

@@ -43,9 +43,9 @@ var paceSpellings = []string{"scale-up-replicas-per-second", "scale_up_replicas_
 var table = []key{
 	{
 		annotation: []string{"policy"}, configMap: []string{"policy"}, swell: true, initial: string(decider.Responsive),
-		value: oneOf(func(v *values) *decider.Policy { return &v.spec.Policy }, decider.Responsive, decider.Classic),
-		meaning: "`classic` gives Knative's answer for the same load. `responsive` also grows as soon as " +
-			"a report calls for it, applies tolerance, and waits `scale-down-delay` only once.",
+		value: oneOf(func(v *values) *decider.Policy { return &v.spec.Policy }, decider.Responsive, decider.Adaptive, decider.Classic),
+		meaning: "`responsive` grows as soon as a report calls for it, and takes a backlog as work to drain. `adaptive` also keeps " +
+			"pods for bursts that repeat. `classic` gives Knative's answer for the same load. See [policies](policies.md).",
 	},
 	{
 		annotation: []string{"metric"}, hpa: true, initial: autoscaling.Concurrency,

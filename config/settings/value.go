@@ -177,9 +177,13 @@ func boolean(to field[bool]) value {
 	})
 }
 
-func oneOf[T ~string](to field[T], first, second T) value {
-	return parsed(to, fmt.Sprintf("%s or %s", first, second), func(text string) (T, bool) {
-		return T(text), T(text) == first || T(text) == second
+func oneOf[T ~string](to field[T], choices ...T) value {
+	accepts := string(choices[0])
+	for _, choice := range choices[1 : len(choices)-1] {
+		accepts += ", " + string(choice)
+	}
+	return parsed(to, fmt.Sprintf("%s or %s", accepts, choices[len(choices)-1]), func(text string) (T, bool) {
+		return T(text), slices.Contains(choices, T(text))
 	})
 }
 
