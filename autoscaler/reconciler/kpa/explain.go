@@ -30,11 +30,11 @@ type snapshot struct {
 	changes         []explain.Change
 }
 
-func (v *view) show(next plan) {
+func (v *view) show(next plan, warnings []shared.Warning) {
 	v.memory.shown.Store(&snapshot{
 		key: v.key(), labels: v.pa.Labels, at: v.now, follower: v.follower,
 		replicas: v.scale.replicas, ready: v.ready, others: v.others, plan: next,
-		settings: v.memory.settings, warnings: warnings(v, next), changes: v.memory.changes.list,
+		settings: v.memory.settings, warnings: warnings, changes: v.memory.changes.list,
 	})
 }
 

@@ -85,8 +85,9 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 	}
 
 	next := r.plan(ctx, v)
-	defer v.show(next)
-	v.memory.warned.Warn(ctx, pa, warnings(v, next))
+	applying := warnings(v, next)
+	defer v.show(next, applying)
+	v.memory.warned.Warn(ctx, pa, applying)
 	if next.replicas < v.scale.replicas {
 		r.sparer.spare(ctx, v, next.replicas)
 	}
@@ -113,7 +114,7 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 func (r *reconciler) ObserveKind(_ context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
 	v, err := r.observe(pa, true)
 	if err == nil {
-		v.show(plan{})
+		v.show(plan{}, warnings(v, plan{}))
 	} else if !apierrors.IsNotFound(err) {
 		return err
 	}

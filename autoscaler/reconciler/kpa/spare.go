@@ -47,9 +47,12 @@ type sparer struct {
 
 // spare must come just before the count falls to keep. If anything fails, Kubernetes picks the pods as it always does.
 func (s *sparer) spare(ctx context.Context, v *view, keep int32) {
+	if keep == 0 {
+		return
+	}
 	// Pods that are not ready go first anyway.
 	var pods []*corev1.Pod
-	if err := v.pods.ProcessPods(func(pod *corev1.Pod) { pods = append(pods, pod) }, isServing); err != nil || keep == 0 || len(pods) <= int(keep) {
+	if err := v.pods.ProcessPods(func(pod *corev1.Pod) { pods = append(pods, pod) }, isServing); err != nil || len(pods) <= int(keep) {
 		return
 	}
 	survey := collector.Survey{Key: v.key(), Direct: v.now.Sub(v.status.Scraped) < scrapedLately}
