@@ -2,6 +2,8 @@
 package report
 
 import (
+	"encoding/json"
+	"fmt"
 	"html/template"
 	"io"
 
@@ -28,11 +30,29 @@ type Run struct {
 	Result simulator.Result
 }
 
-var layout = template.Must(template.New("").Parse(`<!doctype html><meta charset="utf-8"><title>{{.Title}}</title>
-{{range .Runs}}<p>{{.Name}}: {{printf "%.0f" .Result.PodSeconds}} pod-seconds{{end}}
-`))
+// view is what page.html is filled with.
+type view struct {
+	Page
+	Code   code
+	Rows   []row
+	Charts []chart
+	Data   template.JS
+}
 
 // Write gives the same bytes for the same page.
 func Write(w io.Writer, page Page) error {
-	return layout.Execute(w, page)
+	if n := len(page.Runs); n != 1 && n != 2 {
+		return fmt.Errorf("a report has %d runs: want 1 or 2", n)
+	}
+	v := view{Page: page, Code: pageCode(), Rows: table(page.Runs)}
+	for _, run := range page.Runs {
+		v.Charts = append(v.Charts, chartOf(run))
+	}
+	// Marshal escapes <, so no text can end the script element that holds the data.
+	data, err := json.Marshal(v.Charts)
+	if err != nil {
+		return fmt.Errorf("encoding the charts: %w", err)
+	}
+	v.Data = template.JS(data)
+	return layout.Execute(w, v)
 }

@@ -1,0 +1,114 @@
+package report
+
+import (
+	"fmt"
+	"math"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/swell/swell/autoscaler/simulator"
+)
+
+// figures are the table's rows. Lower is better in each.
+var figures = []struct {
+	name, meaning string
+	of            func(simulator.Figures) float64
+	text          func(float64) string
+}{
+	{"Pod-seconds", "what is paid for", func(f simulator.Figures) float64 { return f.PodSeconds }, podSeconds},
+	{"Late requests", "waited over a second", func(f simulator.Figures) float64 { return f.LateShare }, percent},
+	{"p99 wait", "1 in 100 waited longer", func(f simulator.Figures) float64 { return f.P99WaitSeconds }, wait},
+	{"Peak pods", "the most asked for", func(f simulator.Figures) float64 { return float64(f.PeakPods) }, count[float64]},
+	{"Pod starts", "pods created", func(f simulator.Figures) float64 { return float64(f.PodStarts) }, count[float64]},
+}
+
+type row struct {
+	Name, Meaning string
+	Cells         []cell
+	// Ratio and Verdict are set for two runs.
+	Ratio, Verdict string
+}
+
+type cell struct {
+	Text string
+	Wins bool
+}
+
+func table(runs []Run) []row {
+	var rows []row
+	for _, figure := range figures {
+		r := row{Name: figure.name, Meaning: figure.meaning}
+		var values []float64
+		for _, run := range runs {
+			value := figure.of(run.Result.Figures)
+			values, r.Cells = append(values, value), append(r.Cells, cell{Text: figure.text(value)})
+		}
+		if len(runs) == 2 {
+			r.compare(values[0], values[1], runs)
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// compare names a winner only if both the figures and the ratio, as they are printed, show one.
+func (r *row) compare(first, second float64, runs []Run) {
+	if r.Ratio = ratio(first, second); r.Cells[0].Text == r.Cells[1].Text || r.Ratio == ratio(1, 1) {
+		r.Verdict = "a tie"
+		return
+	}
+	winner := 0
+	if second < first {
+		winner = 1
+	}
+	r.Verdict, r.Cells[winner].Wins = runs[winner].Name+" wins", true
+}
+
+func ratio(first, second float64) string {
+	switch {
+	case second == 0:
+		return "–"
+	case first > 0 && first/second < 0.01:
+		return "<0.01"
+	}
+	return fmt.Sprintf("%.2f", first/second)
+}
+
+func count[T int | float64](n T) string {
+	return message.NewPrinter(language.English).Sprintf("%d", int64(math.Round(float64(n))))
+}
+
+func podSeconds(seconds float64) string {
+	if seconds < 100 {
+		return fmt.Sprintf("%.3g", seconds)
+	}
+	return count(seconds)
+}
+
+// percent never rounds a few late requests to none.
+func percent(share float64) string {
+	switch {
+	case share == 0:
+		return "0%"
+	case share < 0.0001:
+		return "<0.01%"
+	case share < 0.1:
+		return fmt.Sprintf("%.2f%%", 100*share)
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}
+
+func wait(seconds float64) string {
+	switch {
+	case seconds == 0:
+		return "0 s"
+	case seconds < 0.001:
+		return "<1 ms"
+	case seconds < 1:
+		return fmt.Sprintf("%.0f ms", 1000*seconds)
+	case seconds < 10:
+		return fmt.Sprintf("%.2f s", seconds)
+	}
+	return fmt.Sprintf("%.1f s", seconds)
+}
