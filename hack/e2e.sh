@@ -5,7 +5,8 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/cluster/lib.sh"
 cd "$REPO"
 mode=${1:-}
-case $mode in short | full | replay | conformance | bench-activator) ;; *) fail "usage: e2e.sh short|full|replay|conformance|bench-activator" ;; esac
+modes='short|full|replay|conformance|bench-activator|bench-reaction|reaction'
+[[ $mode =~ ^($modes)$ ]] || fail "usage: e2e.sh $modes"
 [[ $mode != replay || -r ${TRACE:-} ]] || fail "TRACE must name a copy of AzureLLMInferenceTrace_code.csv. See docs/testing.md."
 
 # With both variables the cluster is the caller's choice. With anything less we make one, and come back here inside it.
@@ -51,6 +52,10 @@ restore_knative() {
 
 under_load() { SWAP="cd $(printf %q "$REPO"); $(declare -f "$1"); $1" go_test -run Swap; }
 
+# It measures the scaler that is installed, and leaves the other's figures in the file.
+reaction=$REPO/out/bench/reaction.json
+measure_reaction() { REACTION=$reaction go_test -run Reaction; }
+
 case $mode in
 short)
   install_swell
@@ -81,5 +86,14 @@ conformance)
 bench-activator)
   install_swell
   hack/bench/activator.sh
+  ;;
+bench-reaction)
+  rm -f "$reaction"
+  measure_reaction
+  install_swell
+  measure_reaction
+  ;;
+reaction)
+  measure_reaction
   ;;
 esac

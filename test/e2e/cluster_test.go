@@ -200,3 +200,16 @@ func stopComponent(t *testing.T, name string) (start func()) {
 	scaleComponent(t, name, 0)
 	return start
 }
+
+const swellScaler, knativeScaler = "swell", "knative"
+
+// installedScaler says whose autoscaler runs.
+func installedScaler(t *testing.T) string {
+	t.Helper()
+	d, err := kube.AppsV1().Deployments(system).Get(t.Context(), "autoscaler", metav1.GetOptions{})
+	check(t, err)
+	if d.Spec.Template.Labels["app.kubernetes.io/part-of"] == "swell" {
+		return swellScaler
+	}
+	return knativeScaler
+}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,7 +16,6 @@ import (
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,20 +24,18 @@ import (
 )
 
 // client reaches every host at INGRESS, if that is set, and else by its name.
-var client = &http.Client{Timeout: patience, Transport: &http.Transport{
-	MaxIdleConnsPerHost: 1000,
-	DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-		if ingress := os.Getenv("INGRESS"); ingress != "" {
-			address = ingress
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	},
-}}
+var client = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 1000, DialContext: dial}}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, network, cmp.Or(os.Getenv("INGRESS"), address))
+}
 
 // service is a Knative Service that runs test/app.
 type service struct {
 	t                   *testing.T
 	name, url, revision string
+	// remove deletes it before the test ends.
+	remove func()
 }
 
 // create makes a service for the rest of the test. Settings are annotations, as KEY=VALUE.
@@ -58,8 +56,10 @@ func create(t *testing.T, name string, slots int64, settings ...string) *service
 	services := serving.ServingV1().Services(namespace)
 	_, err := services.Create(t.Context(), object, metav1.CreateOptions{})
 	check(t, err)
-	t.Cleanup(func() { check(t, services.Delete(context.WithoutCancel(t.Context()), name, metav1.DeleteOptions{})) })
-	return &service{t: t, name: name}
+	remove := sync.OnceValue(func() error { return services.Delete(context.WithoutCancel(t.Context()), name, metav1.DeleteOptions{}) })
+	s := &service{t: t, name: name, remove: func() { check(t, remove()) }}
+	t.Cleanup(s.remove)
+	return s
 }
 
 // deploy is create, and returns once the ingress serves it.
@@ -67,10 +67,17 @@ func deploy(t *testing.T, name string, slots int64, settings ...string) *service
 	t.Helper()
 	s := create(t, name, slots, settings...)
 	s.awaitReady()
-	// An ingress may call a route ready before it has loaded it. Knative's probe counts as no load.
-	eventually(t, "the ingress has the route", func() (bool, string) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.url, nil)
-		check(t, err)
+	s.awaitRoute()
+	return s
+}
+
+// awaitRoute is needed as an ingress may call a route ready before it has loaded it.
+// It sends Knative's probe, which counts as no load, and leaves the client with an open connection.
+func (s *service) awaitRoute() {
+	s.t.Helper()
+	eventually(s.t, "the ingress has the route", func() (bool, string) {
+		request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url, nil)
+		check(s.t, err)
 		request.Header.Set(header.ProbeKey, header.ProbeValue)
 		request.Header.Set(header.HashKey, header.HashValueOverride)
 		response, err := client.Do(request)
@@ -78,9 +85,9 @@ func deploy(t *testing.T, name string, slots int64, settings ...string) *service
 			return false, err.Error()
 		}
 		defer response.Body.Close()
-		return response.StatusCode == http.StatusOK, response.Status
+		_, err = io.Copy(io.Discard, response.Body)
+		return err == nil && response.StatusCode == http.StatusOK, response.Status
 	})
-	return s
 }
 
 func (s *service) awaitReady() {
@@ -125,9 +132,14 @@ func (s *service) hasPods(n int32) func() (bool, string) {
 	}
 }
 
-// get sends one request that keeps the app busy for the given time.
+// request keeps the app busy for the given time.
+func (s *service) request(ctx context.Context, work time.Duration) (*http.Request, error) {
+	return http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/?ms=%d", s.url, work.Milliseconds()), nil)
+}
+
+// get sends one such request.
 func (s *service) get(ctx context.Context, work time.Duration) (http.Header, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("%s/?ms=%d", s.url, work.Milliseconds()), nil)
+	request, err := s.request(ctx, work)
 	if err != nil {
 		return nil, err
 	}
@@ -136,33 +148,31 @@ func (s *service) get(ctx context.Context, work time.Duration) (http.Header, err
 		return nil, err
 	}
 	defer response.Body.Close()
+	return response.Header, readAnswer(response)
+}
+
+// readAnswer fails for any answer but the app's.
+func readAnswer(response *http.Response) error {
 	body, err := io.ReadAll(response.Body)
 	if err == nil && (response.StatusCode != http.StatusOK || string(body) != "ok\n") {
 		err = fmt.Errorf("%s: %q", response.Status, body)
 	}
-	return response.Header, err
+	return err
 }
 
-// wake sends one request to a service at zero, and logs how soon its Deployment asked for a pod.
-func (s *service) wake() {
+// wake sends one request to a service at zero, and returns how soon its Deployment asked for a pod.
+func (s *service) wake() time.Duration {
 	s.t.Helper()
-	watcher, err := kube.AppsV1().Deployments(namespace).Watch(s.t.Context(),
-		metav1.ListOptions{FieldSelector: "metadata.name=" + s.revision + "-deployment"})
+	replicas := s.watchReplicas()
+	start := time.Now()
+	_, err := s.get(s.t.Context(), 0)
 	check(s.t, err)
-	defer watcher.Stop()
-	start, asked := time.Now(), make(chan time.Duration, 1)
-	go func() {
-		defer close(asked)
-		for event := range watcher.ResultChan() {
-			if d, ok := event.Object.(*appsv1.Deployment); ok && *d.Spec.Replicas > 0 {
-				asked <- time.Since(start)
-				return
-			}
-		}
-	}()
-	_, err = s.get(s.t.Context(), 0)
-	check(s.t, err)
-	s.t.Logf("one request was answered after %.1fs, and its pod asked for after %dms", time.Since(start).Seconds(), (<-asked).Milliseconds())
+	asked := replicas.reach(1, patience).Sub(start)
+	s.t.Logf("one request was answered after %.1fs, and its pod asked for after %.1fms", time.Since(start).Seconds(), asked.Seconds()*1000)
+	if asked < 0 {
+		s.t.Fatal("the service was not at zero")
+	}
+	return asked
 }
 
 // traffic is a fixed number of clients that each wait for their answer. Any failed request fails the test.

@@ -1,0 +1,68 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// The names of the reaction's figures. Those with the activator out of the path end in direct.
+const (
+	toFirstRise = "secondsToFirstRise"
+	toEnough    = "secondsToEnoughReplicas"
+	toWake      = "secondsToWake"
+	direct      = "Direct"
+)
+
+// figures are by name, and then by scaler.
+type figures map[string]map[string]float64
+
+// record enters one scaler's medians in the file at path, and prints them beside the other's.
+func record(t *testing.T, path, scaler string, samples map[string][]float64) {
+	all := figures{}
+	if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+		check(t, err)
+		check(t, json.Unmarshal(data, &all))
+	}
+	for name, values := range samples {
+		if all[name] == nil {
+			all[name] = map[string]float64{}
+		}
+		all[name][scaler] = median(values)
+		t.Logf("%s of %s by round: %.4f", name, scaler, values)
+	}
+	data, err := json.MarshalIndent(all, "", "  ")
+	check(t, err)
+	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check(t, os.WriteFile(path, append(data, '\n'), 0o644))
+	all.print()
+}
+
+func (f figures) print() {
+	const row = "%-30s %8s %8s %8s %8s\n"
+	cell := func(measured bool, value float64) string {
+		if !measured {
+			return "-"
+		}
+		return fmt.Sprintf("%.3f", value)
+	}
+	fmt.Printf(row, "", "Swell", "Knative", "ratio", "target")
+	for _, line := range []struct{ name, target string }{
+		{toFirstRise, "0.1"}, {toEnough, "0.2"}, {toFirstRise + direct, "-"}, {toEnough + direct, "-"}, {toWake, "1"},
+	} {
+		ours, theirs := f[line.name][swellScaler], f[line.name][knativeScaler]
+		fmt.Printf(row, line.name, cell(ours > 0, ours), cell(theirs > 0, theirs), cell(ours > 0 && theirs > 0, ours/theirs), line.target)
+	}
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}

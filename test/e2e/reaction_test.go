@@ -1,0 +1,132 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	clientsBefore, clientsAfter = 5, 100
+	stepWork                    = 100 * time.Millisecond
+	// enoughReplicas is close to the 15 that the step needs at 70% of target 10.
+	enoughReplicas = 13
+	// settling fills the panic window of 6 s, the one that answers a step, with room for late reports.
+	settling  = 10 * time.Second
+	stepLimit = 30 * time.Second
+	// beat is how often Knative decides. Its reports come twice as often.
+	beat          = 2 * time.Second
+	wakesPerRound = 3
+)
+
+// TestReaction measures how soon the installed scaler asks for pods, and enters the medians in the file REACTION.
+func TestReaction(t *testing.T) {
+	path := os.Getenv("REACTION")
+	if path == "" {
+		t.Skip("REACTION is not set; see make bench-reaction")
+	}
+	rounds, err := strconv.Atoi(cmp.Or(os.Getenv("ROUNDS"), "5"))
+	if err != nil || rounds < 1 {
+		t.Fatalf("ROUNDS is %q; want a whole number above 0", os.Getenv("ROUNDS"))
+	}
+	scaler, seconds := installedScaler(t), map[string][]float64{}
+	note := func(name string, took time.Duration) { seconds[name] = append(seconds[name], took.Seconds()) }
+	run := func(name string, measure func(*testing.T)) {
+		if !t.Run(scaler+"/"+name, measure) {
+			t.FailNow()
+		}
+	}
+
+	run("wake", func(t *testing.T) {
+		services := sleepers(t, rounds*wakesPerRound)
+		for _, s := range services {
+			s.awaitRoute()
+			time.Sleep(time.Second) // The controllers are still busy with the last one.
+			note(toWake, s.wake())
+			// Its pod must neither start nor end during the next one's turn.
+			s.annotate("window", "1h")
+			eventually(t, "its pod is ready", s.hasPods(1))
+		}
+		sweep(t, services...)
+	})
+	for round := range rounds {
+		// With an odd divisor, these phases and their doubles are even over both the beat and the reports.
+		phase := beat * time.Duration(round) / time.Duration(rounds|1)
+		for _, route := range []string{"", direct} {
+			run(fmt.Sprintf("step%s%d", route, round+1), func(t *testing.T) {
+				first, enough := step(t, fmt.Sprint("step", strings.ToLower(route), round+1), route == direct, phase)
+				note(toFirstRise+route, first)
+				note(toEnough+route, enough)
+			})
+		}
+	}
+	record(t, path, scaler, seconds)
+}
+
+// sleepers returns services that have had a request and gone to zero.
+func sleepers(t *testing.T, n int) []*service {
+	services := make([]*service, n)
+	for i := range services {
+		services[i] = create(t, fmt.Sprint("sleeper", i), 0, "window=6s")
+	}
+	for _, s := range services {
+		s.awaitReady()
+		s.awaitRoute()
+		_, err := s.get(t.Context(), 0)
+		check(t, err)
+	}
+	awaitNoPods(t)
+	return services
+}
+
+// step returns how soon a new service asks for a second pod, and for enough.
+//
+// Knative's beat starts with the revision, and its activator's reports with the process. So the service
+// is made at phase by the clock and the step comes at twice that, which is phase again by the revision's beat.
+func step(t *testing.T, name string, bypass bool, phase time.Duration) (first, enough time.Duration) {
+	settings := []string{"target=10"}
+	if bypass {
+		settings = append(settings, "target-burst-capacity=0")
+	}
+	sleepUntil(phase)
+	s := deploy(t, name, 0, settings...)
+	eventually(t, "requests take their path", func() (bool, string) {
+		answer, err := s.get(t.Context(), 0)
+		check(t, err)
+		via := answer.Get("Via-Activator")
+		return via == strconv.FormatBool(!bypass), "Via-Activator: " + via
+	})
+	replicas, clients := s.watchReplicas(), s.gather(clientsAfter, stepWork)
+	clients.start(clientsBefore)
+	time.Sleep(settling)
+	sleepUntil(2 * phase)
+
+	start, before := time.Now(), clients.answers.Load()
+	clients.start(clientsAfter - clientsBefore)
+	if first = replicas.reach(2, stepLimit).Sub(start); first < 0 {
+		t.Fatal("it had a second pod before the step")
+	}
+	enough = replicas.reach(enoughReplicas, stepLimit).Sub(start)
+	clients.stop()
+
+	answers, proxied := clients.answers.Load(), clients.proxied.Load()
+	if bypass && proxied > 0 || !bypass && proxied < answers {
+		t.Fatalf("%d of %d requests came through the activator", proxied, answers)
+	}
+	// A machine that is short of CPU answers fewer.
+	t.Logf("RESULT first rise after %.3fs, %d replicas after %.3fs, with %d answers of at most %d",
+		first.Seconds(), replicas.last.replicas, enough.Seconds(), answers-before, clientsAfter*int64(enough/stepWork)+clientsBefore)
+	sweep(t, s)
+	return first, enough
+}
+
+// sleepUntil returns at the next time that is phase after a multiple of the beat.
+func sleepUntil(phase time.Duration) {
+	time.Sleep(time.Until(time.Now().Add(-phase).Truncate(beat).Add(beat + phase)))
+}
