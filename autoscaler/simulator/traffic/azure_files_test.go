@@ -18,11 +18,7 @@ func readPublic(t *testing.T, files ...string) Trace {
 	for i := range files {
 		files[i] = filepath.Join(dir, files[i])
 	}
-	trace, err := ReadTrace(files, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return trace
+	return mustRead(t, files...)
 }
 
 func TestThePublicTracesAreReadAsTheyAre(t *testing.T) {

@@ -78,7 +78,8 @@ func (b *builder) trace() Trace {
 	if !b.dated && b.start < 0 {
 		b.note(fmt.Sprintf("The first request began %v before time 0, so all times are later by that much.", -b.start))
 	}
-	trace := Trace{Notes: slices.Sorted(slices.Values(b.notes))}
+	var trace Trace
+	folded := map[string]bool{}
 	for _, service := range b.services {
 		for i := range service.Requests {
 			service.Requests[i].Arrival -= b.start
@@ -87,7 +88,12 @@ func (b *builder) trace() Trace {
 			return cmp.Or(cmp.Compare(a.Arrival, b.Arrival), cmp.Compare(a.Duration, b.Duration))
 		})
 		trace.Services = append(trace.Services, *service)
+		folded[strings.ToLower(service.Name)] = true
 	}
+	if len(folded) < len(b.services) {
+		b.note("Names that differ only in letter case are separate services.")
+	}
+	trace.Notes = slices.Sorted(slices.Values(b.notes))
 	slices.SortFunc(trace.Services, func(a, b Service) int { return strings.Compare(a.Name, b.Name) })
 	return trace
 }

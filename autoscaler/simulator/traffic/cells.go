@@ -3,6 +3,7 @@ package traffic
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -30,6 +31,7 @@ func (c *cells) number(of column) (float64, error) {
 }
 
 func (c *cells) duration(of column) (time.Duration, error) {
+	c.marks.small = c.marks.small || of.unit != 0 && of.unit < time.Second && strings.Contains(c.text(of), ".")
 	d, err := c.parseDuration(c.text(of), of.unit)
 	return d, c.blame(of, err)
 }

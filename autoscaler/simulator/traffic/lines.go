@@ -55,7 +55,7 @@ func newLines(r io.Reader, limit int64) (*lines, error) {
 		return nil, errors.New("it is not text: want CSV in UTF-8, or in UTF-16 with a BOM, plain or packed with gzip")
 	}
 	end := []byte("\n")
-	if !bytes.Contains(head, end) {
+	if !bytes.Contains(head, end) && bytes.Contains(head, []byte("\r")) {
 		end = []byte("\r")
 	}
 	l := &lines{scanner: bufio.NewScanner(io.MultiReader(bytes.NewReader(head), r))}
@@ -65,12 +65,16 @@ func newLines(r io.Reader, limit int64) (*lines, error) {
 		}
 	}
 	l.scanner.Buffer(make([]byte, 64<<10), longestLine)
+	searched := 0 // A long line that comes in small pieces is searched only once.
 	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if line, _, found := bytes.Cut(data, end); found {
-			return len(line) + 1, line, nil
+		from := searched
+		searched = 0
+		if i := bytes.Index(data[from:], end); i >= 0 {
+			return from + i + 1, data[:from+i], nil
 		} else if atEOF && len(data) > 0 {
 			return len(data), data, l.scanner.Err() // A failure may have cut the line short.
 		}
+		searched = len(data)
 		return 0, nil, nil
 	})
 	return l, nil

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const longestName = 256
@@ -25,7 +27,7 @@ func serviceName(c *cells, parts ...column) (string, error) {
 			name += "/" + text
 		}
 	}
-	return printable(name), nil
+	return printable(norm.NFC.String(name)), nil
 }
 
 // printable quotes a text that could steer a terminal, or is not UTF-8.

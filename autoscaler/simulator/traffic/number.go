@@ -23,6 +23,8 @@ var (
 // marks is what a file shows of its decimal mark. A number such as 1,200 is read as a fraction, and check says whether that was right.
 type marks struct {
 	comma, point mark
+	// semicolons hint at decimal commas, and small says that a column counts in parts of a second, which are mostly whole.
+	semicolons, small bool
 }
 
 type mark struct {
@@ -43,12 +45,16 @@ func (m *mark) see(text string, line int) {
 	}
 }
 
+func (m marks) isUnclearAt(line int) bool { return m.comma.line == line || m.point.line == line }
+
 func (m marks) check() error {
 	if text := m.comma.unclear; text != "" && (!m.comma.decimal || m.point.decimal) {
 		return atLine(m.comma.line, fmt.Errorf("%q is unclear: write %s or %s", text, strings.Replace(text, ",", ".", 1), strings.Replace(text, ",", "", 1)))
 	}
 	if text := m.point.unclear; text != "" && m.comma.decimal {
 		return atLine(m.point.line, fmt.Errorf("%q is unclear in a file with decimal commas: write it without the point", text))
+	} else if text != "" && m.semicolons && m.small && !m.point.decimal {
+		return atLine(m.point.line, fmt.Errorf("%q is unclear in a file with semicolons: write %s0 or %s", text, text, strings.Replace(text, ".", "", 1)))
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (f format) read(r io.Reader) error {
 	if err != nil {
 		return atLine(header.line, err)
 	}
-	var current cells
+	current := cells{marks: marks{semicolons: source.reader.Comma == ';'}}
 	for {
 		if len(ahead) > 0 {
 			current.row, ahead = ahead[0], ahead[1:]
@@ -67,6 +67,9 @@ func (f format) read(r io.Reader) error {
 			err = columns.read(&current)
 		}
 		if err != nil {
+			if doubt := current.marks.check(); doubt != nil && current.marks.isUnclearAt(current.line) {
+				return doubt // A number that was misread is the likely cause.
+			}
 			return atLine(current.line, err)
 		}
 	}
