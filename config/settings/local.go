@@ -104,6 +104,28 @@ func (l *Local) Ignored() []Warning {
 	return slices.DeleteFunc(append(cluster.Warnings(), Warnings(cluster, annotations)...), func(w Warning) bool { return w.Reason != ReasonIgnored })
 }
 
+// Clone returns a copy that changes by itself.
+func (l *Local) Clone() *Local {
+	return &Local{l.ContainerConcurrency, maps.Clone(l.configMap), maps.Clone(l.annotations)}
+}
+
+// Annotations returns the autoscaling annotations that were read or set, under their full names.
+func (l *Local) Annotations() map[string]string {
+	annotations := map[string]string{}
+	for name, text := range l.annotations {
+		if strings.HasPrefix(name, prefix) {
+			annotations[name] = text
+		}
+	}
+	return annotations
+}
+
+// List returns every key that has a value, with its source.
+func (l *Local) List() []Setting {
+	cluster, annotations, _ := l.layers()
+	return List(cluster, annotations)
+}
+
 func (l *Local) layers() (Cluster, Annotations, []Problem) {
 	// No operator is there to forbid starting at zero.
 	configMap := map[string]string{"allow-zero-initial-scale": "true"}

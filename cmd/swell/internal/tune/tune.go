@@ -1,0 +1,59 @@
+// Package tune searches for the cheapest settings under which few enough requests of a trace are late.
+package tune
+
+import (
+	"context"
+
+	"github.com/swell/swell/autoscaler/simulator"
+	"github.com/swell/swell/config/settings"
+)
+
+// Problem is what to search for.
+type Problem struct {
+	// World has a trace, and no phases.
+	World simulator.Options
+	// Service is the settings as they are.
+	Service *settings.Local
+	// Fixed sets the keys that must stay.
+	Fixed *settings.Local
+	// Late is the highest share of late requests that meets the aim.
+	Late float64
+	// Runs is the most simulations, at least 1.
+	Runs int
+	// Progress hears how many simulations are done, one call at a time.
+	Progress func(done int)
+}
+
+// Result is the cheapest settings found that meet the aim, or else those with the fewest late requests.
+type Result struct {
+	Met bool `json:"met"`
+	// Annotations are all that the service then has, and Changed names those that are new or differ.
+	Annotations map[string]string `json:"annotations"`
+	Changed     []string          `json:"changed"`
+	Tuned       simulator.Figures `json:"tuned"`
+	Current     simulator.Figures `json:"current"`
+	Runs        int               `json:"runs"`
+}
+
+// Search gives the same result on any number of processors. It fails if ctx ends, or if the service as it is cannot be simulated.
+func Search(ctx context.Context, problem Problem) (Result, error) {
+	space, err := newSpace(problem)
+	if err != nil {
+		return Result{}, err
+	}
+	s := newSearch(space, problem, func(ctx context.Context, revision settings.Revision) (simulator.Figures, error) {
+		world := problem.World
+		world.Phases = []simulator.Phase{{Settings: revision}}
+		result, err := simulator.Run(ctx, world)
+		return result.Figures, err
+	})
+	best, err := s.run(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	service, _, err := space.apply(best.point)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{s.meets(best), service.Annotations(), space.changed(best.point), best.Figures, s.tried[space.current].Figures, s.runs}, nil
+}

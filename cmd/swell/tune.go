@@ -1,0 +1,150 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/swell/swell/cmd/swell/internal/tune"
+	"github.com/swell/swell/config/settings"
+)
+
+const fewestRuns, mostRuns = 10, 10_000
+
+type tuneFlags struct {
+	scenarioFlags
+	late string
+	runs int
+	json bool
+}
+
+func tuneCommand() *cobra.Command {
+	var flags tuneFlags
+	command := &cobra.Command{
+		Use:   "tune --trace FILE [--late 1%]",
+		Short: "Find the cheapest annotations that keep a trace's requests from waiting",
+		Example: `  swell tune --trace requests.csv --late 1% --container-concurrency 4
+  swell tune --trace requests.csv --late 5% -f service.yaml --set min-scale=0 --json`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return flags.run(command) },
+	}
+	flags.register(command)
+	command.Flags().Lookup("set").Usage = "a setting that is not searched, as `KEY=VALUE`; overrides the file, and may be repeated"
+	command.Flags().StringVar(&flags.late, "late", "1%", "the `share` of requests that may wait over a second, as 1% or 0.01")
+	command.Flags().IntVar(&flags.runs, "runs", 240, "the most `simulations` to run")
+	command.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	return command
+}
+
+func (f *tuneFlags) run(command *cobra.Command) error {
+	problem, err := f.problem(command)
+	if err != nil {
+		return err
+	}
+	bar := newProgress(command.ErrOrStderr(), f.runs)
+	problem.Progress = bar.show
+	bar.show(0)
+	result, err := tune.Search(command.Context(), problem)
+	bar.clear()
+	switch {
+	case err != nil && command.Context().Err() != nil:
+		return errors.New("interrupted")
+	case err != nil:
+		return err
+	case f.json:
+		err = printJSON(command.OutOrStdout(), result)
+	default:
+		_, err = io.WriteString(command.OutOrStdout(), tunedText(result, problem.Late))
+	}
+	if err == nil && !result.Met {
+		err = fmt.Errorf("found no settings with at most %s late; the closest have %s", percent(problem.Late), percent(result.Tuned.LateShare))
+	}
+	return err
+}
+
+func (f *tuneFlags) problem(command *cobra.Command) (problem tune.Problem, err error) {
+	switch {
+	case len(f.trace) == 0:
+		return problem, errors.New("no trace to tune for; give --trace FILE")
+	case f.runs < fewestRuns || f.runs > mostRuns:
+		return problem, fmt.Errorf("--runs is %d: want %d to %d", f.runs, fewestRuns, mostRuns)
+	}
+	problem.Runs, problem.Fixed = f.runs, &settings.Local{}
+	if problem.Late, err = parseLate(f.late); err != nil {
+		return problem, err
+	}
+	if problem.World, problem.Service, err = f.read(command); err != nil {
+		return problem, err
+	}
+	for _, assignment := range f.service.set {
+		if err := problem.Fixed.Set(assignment); err != nil {
+			return problem, err
+		}
+	}
+	trace, err := f.readTrace(command)
+	if err != nil {
+		return problem, err
+	}
+	if problem.World.Trace = trace.Services; len(trace.Services) > 1 {
+		command.PrintErrf("swell: note: All %d services get the same settings, and the aim is for their requests together. --service picks one.\n", len(trace.Services))
+	}
+	if problem.World.Slots == 0 {
+		command.PrintErrln("swell: note: A pod takes any number of requests, so only a cold start makes one wait. --container-concurrency sets a limit.")
+	}
+	return problem, nil
+}
+
+// parseLate refuses a bare 1, which more likely means 1% than all.
+func parseLate(text string) (float64, error) {
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	number = strings.Replace(strings.TrimSpace(number), ",", ".", 1)
+	if isPercent {
+		number += "e-2" // Dividing would round twice.
+	}
+	share, err := strconv.ParseFloat(number, 64)
+	if err != nil || !(share >= 0 && share <= 1) || share == 1 && !isPercent {
+		return 0, fmt.Errorf("--late is %.64q: want a percentage such as 1%%, or a share below 1 such as 0.01", text)
+	}
+	return share, nil
+}
+
+func percent(share float64) string {
+	return strconv.FormatFloat(100*share, 'g', 4, 64) + "%"
+}
+
+func tunedText(result tune.Result, late float64) string {
+	var text strings.Builder
+	label := "Tuned"
+	if !result.Met {
+		label = "Closest"
+	}
+	fmt.Fprintf(&text, "        %s\nCurrent %s\n%-7s %s\n\n", figuresHeading, figuresRow(result.Current), label, figuresRow(result.Tuned))
+	switch unchanged := len(result.Changed) == 0; {
+	case result.Met && unchanged:
+		fmt.Fprintf(&text, "The service has at most %s late as it is, and nothing cheaper was found in %d runs.\n", percent(late), result.Runs)
+	case unchanged:
+		fmt.Fprintf(&text, "Nothing in %d runs came closer to %s late than the service as it is.\n", result.Runs, percent(late))
+	case result.Met:
+		fmt.Fprintf(&text, "The cheapest of %d runs with at most %s late, for spec.template.metadata:\n", result.Runs, percent(late))
+	default:
+		fmt.Fprintf(&text, "None of %d runs has at most %s late. The closest, for spec.template.metadata:\n", result.Runs, percent(late))
+	}
+	if len(result.Annotations) > 0 {
+		text.WriteString("\nannotations:\n")
+	}
+	for _, name := range slices.Sorted(maps.Keys(result.Annotations)) {
+		// A key that does nothing comes from the user's file, and can hold anything.
+		key := name
+		if quoted := strconv.Quote(name); quoted != `"`+name+`"` {
+			key = quoted
+		}
+		fmt.Fprintf(&text, "  %s: %q\n", key, result.Annotations[name])
+	}
+	return text.String()
+}
