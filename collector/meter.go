@@ -110,7 +110,10 @@ func (m *Meter) Regular(now time.Time) Batch {
 	reports := make([]Report, 0, len(m.gauges))
 	for key, g := range m.gauges {
 		reports = append(reports, g.read(now))
-		g.reportedQueue, g.usual, g.report.Peak = g.waiting > 0, g.report.Peak, g.present()
+		if g.due.IsZero() {
+			g.usual = g.report.Peak
+		}
+		g.reportedQueue, g.report.Peak = g.waiting > 0, g.present()
 		if now.Sub(g.active) >= Linger {
 			delete(m.gauges, key)
 		}

@@ -44,6 +44,14 @@ type Totals struct {
 // RequestSeconds is the time that requests spent running or waiting.
 func (t Totals) RequestSeconds() float64 { return t.RunningSeconds + t.WaitingSeconds }
 
+// Minus returns what has been added to earlier totals.
+func (t Totals) Minus(earlier Totals) Totals {
+	return Totals{
+		t.RunningSeconds - earlier.RunningSeconds, t.WaitingSeconds - earlier.WaitingSeconds,
+		t.Arrivals - earlier.Arrivals, t.Completions - earlier.Completions, t.ServiceSeconds - earlier.ServiceSeconds,
+	}
+}
+
 // Report is the load of one revision as one source sees it.
 type Report struct {
 	Key Key

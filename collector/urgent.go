@@ -23,12 +23,13 @@ func Surges(level, usual float64) bool { return level > usual+3*math.Sqrt(usual)
 type urgency struct {
 	// due is zero while the next regular batch will do.
 	due time.Time
-	// Reports follow a surge closely until watched, and a queue once, at checked. They show whether it lasts.
+	// Reports follow a surge closely until watched, and then one Brief apart until checked; a queue only the latter.
+	// They show whether it lasts.
 	watched, checked time.Time
 
 	reportedPeak  float64
 	reportedQueue bool
-	// usual is the peak before the last regular batch.
+	// usual is the peak before the last regular batch that found no surge to follow.
 	usual float64
 }
 
@@ -72,9 +73,8 @@ func (m *Meter) hurry(g *gauge) {
 		return
 	}
 	if jumped && g.waiting == 0 && Surges(g.present(), g.usual) {
-		g.watched = m.now.Add(Brief)
-	}
-	if g.waiting > 0 {
+		g.watched, g.checked = m.now.Add(Brief), m.now.Add(Interval)
+	} else if g.waiting > 0 {
 		g.checked = m.now.Add(Brief)
 	}
 	if g.due.IsZero() {
@@ -106,7 +106,7 @@ func (g *gauge) reported(now time.Time) {
 	switch {
 	case now.Before(g.watched):
 		g.due = now.Add(min(closely, g.watched.Sub(now)))
-	case now.Before(g.checked) && g.waiting > 0:
-		g.due = g.checked
+	case now.Before(g.checked) && (g.waiting > 0 || Surges(g.present(), g.usual)):
+		g.due = now.Add(min(Brief, g.checked.Sub(now)))
 	}
 }

@@ -10,6 +10,7 @@ type Decider struct {
 	last     Decision
 	panic    panicState
 	envelope envelope
+	fall     fall
 
 	// replicas is the count in force when it was last seen. The budget has been charged for it.
 	replicas int32
@@ -90,16 +91,22 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 	if !surging(in) && !d.last.slowedToward(counts[StageWindows]) {
 		counts[StageTolerance] = tolerate(in, load, current, counts[StageWindows])
 	}
-	counts[StageRatio] = limitRatio(in, current, counts[StageTolerance])
-	counts[StageActivation] = activate(in.Spec, counts[StageTolerance], counts[StageRatio])
-	counts[StagePanic], until[StagePanic] = panicking.hold(in.Spec, current, counts[StageActivation]), panicking.ends(in.Spec)
+	counts[StageRebound] = d.fall.rebound(in, current, counts[StageTolerance])
+	next.rush = d.last.rush.next(in)
+	rushed, recalled := next.rush.ask(in, current), remembered(in, current)
+	counts[StageRush], until[StageRush] = max(counts[StageRebound], rushed), next.rush.until
+	counts[StageMemory], until[StageMemory] = max(counts[StageRush], recalled), in.Load.Recall.Until
+	counts[StageRatio] = limitRatio(in, current, counts[StageMemory])
+	counts[StageActivation] = activate(in.Spec, counts[StageMemory], counts[StageRatio])
+	windows := activate(in.Spec, counts[StageTolerance], limitRatio(in, current, counts[StageTolerance]))
+	counts[StagePanic], until[StagePanic] = panicking.hold(in.Spec, current, windows, counts[StageActivation]), panicking.ends(in.Spec)
 
 	// With the first pod taken as given, no limit on growth can delay it.
 	current = max(current, next.firstPod())
 	counts[StageStabilize], until[StageStabilize] = d.envelope.stabilize(in, current, counts[StagePanic])
 	counts[StageLapse] = counts[StageStabilize]
 	if d.last.putOff() {
-		counts[StageLapse] = lapse(in, current, counts[StageStabilize])
+		counts[StageLapse] = lapse(in, current, max(rushed, recalled), counts[StageStabilize])
 	}
 	counts[StagePolicies], until[StagePolicies] = d.changes.limit(in, current, counts[StageLapse])
 	counts[StageHold] = hold(in.Load, free, current, counts[StagePolicies])
@@ -117,6 +124,7 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 }
 
 func (d *Decider) commit(next Decision, panicking panicState) {
+	d.fall = d.fall.next(next.Input, d.last.Count, next.Count)
 	d.last, d.panic = next, panicking
 	d.envelope.recordLow(next.Input, next.low())
 	d.envelope.recordHigh(next.Input, next.high())

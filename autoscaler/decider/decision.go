@@ -9,6 +9,9 @@ type Stage int
 const (
 	StageWindows Stage = iota
 	StageTolerance
+	StageRebound
+	StageRush
+	StageMemory
 	StageRatio
 	StageActivation
 	StagePanic
@@ -26,8 +29,8 @@ const (
 
 func (s Stage) String() string {
 	return [Stages]string{
-		"windows", "tolerance", "ratio", "activation", "panic", "stabilize",
-		"lapse", "policies", "hold", "bounds", "pace", "pending", "budget",
+		"windows", "tolerance", "rebound", "rush", "memory", "ratio", "activation", "panic",
+		"stabilize", "lapse", "policies", "hold", "bounds", "pace", "pending", "budget",
 	}[s]
 }
 
@@ -43,6 +46,7 @@ type Decision struct {
 	Input Input
 
 	counts [Stages]int32
+	rush   rush
 	// slowed is the direction of a move that is not finished.
 	slowed int
 	// adopted marks a count that was found, not decided.

@@ -134,9 +134,9 @@ func TestKubernetesOwnCases(t *testing.T) {
 			events = append(events, past{AgeSeconds: down.AgeSeconds, Change: -down.Change})
 		}
 		limited, _ := changesTo(c.Current, events...).limit(in, c.Current, c.Desired)
-		got := bound(in.Spec, limited)
+		got := in.Spec.Bound(limited)
 		expect(c.ID, got, c.Want)
-		if reason := hpaReason(c.Desired, bound(in.Spec, c.Desired), got); reason != c.WantReason {
+		if reason := hpaReason(c.Desired, in.Spec.Bound(c.Desired), got); reason != c.WantReason {
 			t.Errorf("%s: the reason is %s, want %s", c.ID, reason, c.WantReason)
 		}
 	}

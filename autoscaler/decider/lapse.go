@@ -1,9 +1,9 @@
 package decider
 
-// lapse lets growth that was put off go on only as far as the short window still asks for it.
+// lapse lets growth that was put off go on only as far as the short window, or a rush or the memory, still asks for it.
 // Otherwise a spike long gone would add pods.
-func lapse(in Input, current, count int32) int32 {
-	short := wanted(in, in.Load.Panic)
+func lapse(in Input, current, asked, count int32) int32 {
+	short := max(wanted(in, in.Load.Panic), asked)
 	return min(count, max(current, activate(in.Spec, short, short)))
 }
 

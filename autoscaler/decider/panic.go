@@ -21,8 +21,10 @@ func initialPanic(in Input) panicState {
 func (p *panicState) active() bool { return !p.last.IsZero() }
 
 // surging reports whether the panic window is over the threshold now.
-func surging(in Input) bool {
-	return float64(podsFor(in.Spec, in.Load.Panic))/float64(max(in.Ready, 1)) >= in.Spec.PanicThreshold
+func surging(in Input) bool { return overThreshold(in, podsFor(in.Spec, in.Load.Panic)) }
+
+func overThreshold(in Input, pods int32) bool {
+	return float64(pods)/float64(max(in.Ready, 1)) >= in.Spec.PanicThreshold
 }
 
 // next starts or prolongs a panic, or ends one that has been under the threshold for a stable window.
@@ -36,12 +38,12 @@ func (p *panicState) next(in Input) panicState {
 	return *p
 }
 
-// hold keeps the count from falling during a panic.
-func (p *panicState) hold(spec Spec, current, count int32) int32 {
+// hold keeps the count from falling during a panic. It remembers only what the windows asked for.
+func (p *panicState) hold(spec Spec, current, windows, count int32) int32 {
 	if !p.active() {
 		return count
 	}
-	p.peak = max(p.peak, count)
+	p.peak = max(p.peak, windows)
 	return holdAt(spec, p.peak, current, count)
 }
 

@@ -2,14 +2,18 @@ package decider
 
 import (
 	"fmt"
+	"math"
 	"strings"
+	"time"
 )
 
 // Reason explains the count in one line: what the load wants, and what else settled it.
 func (d *Decision) Reason() string {
 	reason, settled := d.demand(), d.Settled()
-	if settled > StageBounds && d.raised(StageBounds) {
-		reason += "; " + d.Says(StageBounds)
+	for _, stage := range []Stage{StageRush, StageMemory, StageBounds} {
+		if settled > stage && d.raised(stage) {
+			reason += "; " + d.Says(stage)
+		}
 	}
 	if settled > StageWindows {
 		reason += "; " + d.Says(settled)
@@ -73,6 +77,18 @@ func (d *Decision) whyMore(stage Stage) string {
 	switch stage {
 	case StageTolerance:
 		return "tolerance keeps"
+	case StageRebound:
+		if d.counts[stage] > podsFor(spec, d.Input.Load.Panic) {
+			return "fewer pods made requests slower at this load, which keeps"
+		}
+		return fmt.Sprintf("the load of the last %v keeps", spec.PanicWindow)
+	case StageRush:
+		return d.whyRush()
+	case StageMemory:
+		if recall := d.Input.Load.Recall; !recall.Again {
+			return fmt.Sprintf("what requests needed in the last %v keeps", recall.Over.Round(time.Second))
+		}
+		return "bursts repeat, and what they need asks for"
 	case StageRatio:
 		return "max-scale-down-rate keeps"
 	case StageActivation:
@@ -92,6 +108,21 @@ func (d *Decision) whyMore(stage Stage) string {
 		}
 		return "waiting for the beat keeps"
 	}
+}
+
+func (d *Decision) whyRush() string {
+	r, service, verb := d.rush, d.Input.Load.Service, "asks for"
+	if r.past(d.Input) {
+		verb = "keeps"
+	}
+	switch {
+	case r.surge > 0:
+		return fmt.Sprintf("a surge to %s requests %s", short(r.surge), verb)
+	case service == 0 || r.past(d.Input):
+		return fmt.Sprintf("a backlog of %.0f %s", math.Ceil(r.backlog), verb)
+	}
+	return fmt.Sprintf("a backlog of %.0f at %.3gs each will outlast a pod's start of %.3gs, and asks for",
+		math.Ceil(r.backlog), service.Seconds(), d.Input.Startup.Seconds())
 }
 
 func (d *Decision) whyFewer(stage Stage) string {

@@ -82,6 +82,13 @@ type Load struct {
 	Stable, Panic float64
 	// Running and Waiting are the requests present at the last reports.
 	Running, Waiting float64
+	// Offered is what the windows got in the last second.
+	Offered float64
+	// Surge is a level far above the panic window's that has lasted, and Backlog a queue that has. Both are 0 under Classic, and for RPS.
+	Surge, Backlog float64
+	// Service is how long a request runs, or 0 if that is unknown.
+	Service time.Duration
+	Recall  Recall
 	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.
 	Missing string
 }
@@ -95,5 +102,7 @@ type Input struct {
 	Replicas, Ready int32
 	// Granted is the count up to which the cluster's budget has paid.
 	Granted int32
+	// Startup is how long a pod takes to become ready.
+	Startup time.Duration
 	Now     time.Time
 }

@@ -8,15 +8,22 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// scraperLane is shared by all scrapers: during a roll-out two of them see the same pods.
-const scraperLane = ""
+const (
+	// scraperLane is shared by all scrapers: during a roll-out two of them see the same pods.
+	scraperLane = ""
+	// surge is the factor on the panic window that a surge must clearly pass. Requests that slow each other swing more than chance.
+	surge = 1.5
+)
 
 // load turns one revision's reports into its windows.
 type load struct {
 	windows decider.Windows
-	since   time.Time
-	cursors map[string]*cursor
-	lanes   map[string]*lane
+	service serviceTime
+	// arrivals are those of the last report.
+	arrivals float64
+	since    time.Time
+	cursors  map[string]*cursor
+	lanes    map[string]*lane
 	// scraped is the time of the last scrape that worked, and blind says that a later one did not.
 	scraped time.Time
 	blind   bool
@@ -30,14 +37,6 @@ type cursor struct {
 	since, elapsed  time.Duration
 	totals          collector.Totals
 	at              time.Time
-}
-
-// lane is one way that requests take. Each instant of it enters the windows once, however often it is reported.
-type lane struct {
-	through time.Time
-	// recent is the load of about the last second. It stands in for the time after through.
-	recent           float64
-	running, waiting float64
 }
 
 func newLoad(now time.Time) load {
@@ -54,9 +53,8 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 	if last == nil || last.epoch != batch.Epoch || last.since != report.Since {
 		last = l.firstCursor(spec, next)
 	}
-	amount := measure(spec, report.Totals) - measure(spec, last.totals)
-	passed := batch.Elapsed - last.elapsed
-	if amount < 0 || passed < 0 {
+	change, passed := report.Minus(last.totals), batch.Elapsed-last.elapsed
+	if min(change.RunningSeconds, change.WaitingSeconds, change.Arrivals, change.Completions, change.ServiceSeconds) < 0 || passed < 0 {
 		return malformed
 	}
 
@@ -67,14 +65,31 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 			l.scraped, l.direct = later(l.scraped, at), report.Running > 0
 		}
 	}
-	way := l.lane(name)
+	way, metered := l.lane(name), batch.Kind == collector.Activator
 	if passed > 0 {
 		// The rate comes from the source's clock alone, so no delay on the way can inflate it.
-		l.fill(spec, way, decider.Span{From: last.at, To: at, Load: amount / passed.Seconds()})
+		span := decider.Span{From: last.at, To: at, Load: measure(spec, change) / passed.Seconds()}
+		if metered {
+			l.service.add(change)
+		}
+		if metered && shapes(spec) {
+			span.Load = way.queue.offered(change, passed.Seconds(), report.Waiting, l.service.seconds())
+		}
+		l.fill(spec, way, span)
+		l.arrivals = change.Arrivals
 	} else {
 		next.totals = last.totals // Arrivals of this very instant count with the next report.
 	}
 	way.through, way.running, way.waiting = later(way.through, at), report.Running, report.Waiting
+	way.trail.add(point{at, report.Running, report.Waiting, report.Totals})
+	if metered && shapes(spec) {
+		for _, span := range way.spike.follow(way.trail, way.recent, spec.PanicWindow) {
+			way.recent += span.Load * min(span.To.Sub(span.From).Seconds(), 1)
+			l.windows.Add(spec, span)
+		}
+	} else {
+		way.queue, way.spike = queue{}, spike{}
+	}
 	if batch.Goodbye {
 		*way = lane{through: way.through}
 	}
@@ -101,7 +116,9 @@ func (l *load) addSample(spec decider.Spec, sample collector.Sample, now time.Ti
 	if spec.Metric == decider.RPS {
 		span.Load = sample.RPS
 	}
+	way.spike = spike{} // No report may come to end it.
 	l.fill(spec, way, span)
+	l.arrivals = sample.RPS
 	way.through, way.running, way.waiting = later(way.through, now), sample.Concurrency, 0
 }
 
@@ -114,6 +131,7 @@ func (l *load) fill(spec decider.Spec, way *lane, span decider.Span) {
 		way.recent = 0
 		return
 	}
+	span = way.spike.clip(span)
 	share := min(span.To.Sub(span.From).Seconds(), 1)
 	way.recent += (span.Load - way.recent) * share
 	l.windows.Add(spec, span)
@@ -124,6 +142,8 @@ func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 	var (
 		result    decider.Load
 		estimates []decider.Span
+		lasting   float64
+		service   = l.service.seconds()
 	)
 	for _, way := range l.lanes {
 		if now.Sub(way.through) > silence {
@@ -131,11 +151,19 @@ func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 		}
 		result.Running += way.running
 		result.Waiting += way.waiting
+		result.Offered += way.recent
+		if shapes(spec) {
+			load, backlog := way.lasting(service > 0, now)
+			lasting, result.Backlog = lasting+load, result.Backlog+backlog
+		}
 		if way.recent > 0 {
 			estimates = append(estimates, decider.Span{From: way.through, To: now, Load: way.recent})
 		}
 	}
 	result.Stable, result.Panic = l.windows.Averages(spec, now, estimates)
+	if result.Service = seconds(service); collector.Surges(lasting, surge*result.Panic) {
+		result.Surge = lasting
+	}
 	return result
 }
 
@@ -151,6 +179,11 @@ func (l *load) lane(name string) *lane {
 		l.lanes[name] = &lane{}
 	}
 	return l.lanes[name]
+}
+
+// shapes reports whether the windows get the offered load without spikes, and not the requests present.
+func shapes(spec decider.Spec) bool {
+	return spec.Policy != decider.Classic && spec.Metric == decider.Concurrency
 }
 
 func measure(spec decider.Spec, totals collector.Totals) float64 {

@@ -122,7 +122,7 @@ func (m *Multiscaler) Beat(now time.Time) {
 	defer m.unlockAndNotify()
 	m.sources.prune(now)
 	for _, r := range m.revisions {
-		r.load.prune(r.target.Spec, now)
+		r.age(now)
 		m.decide(r, r.decider.Beat, now)
 	}
 	m.share(now)

@@ -79,6 +79,7 @@ func (m *Multiscaler) record(key collector.Key, now time.Time, add func(*revisio
 		return
 	}
 	m.decide(r, r.decider.React, now)
+	r.heard(now)
 }
 
 func (m *Multiscaler) drop(why verdict, reports int) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/collector"
 )
 
@@ -20,7 +21,9 @@ func TestLostRepeatedAndReorderedReportsLeaveTheAverageRight(t *testing.T) {
 	const seconds, tick = 50, 100 * time.Millisecond
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		w := newWorld(t, func(target *Target) { target.Ready, target.Spec.BurstCapacity = 1, 0 })
+		// Only classic takes waiting requests as they are.
+		policy := [2]decider.Policy{decider.Classic, decider.Responsive}[seed%2]
+		w := newWorld(t, func(target *Target) { target.Ready, target.Spec.BurstCapacity, target.Spec.Policy = 1, 0, policy })
 		var deliveries []delivery
 		var requestSeconds float64
 		for _, name := range []string{"a", "b", "c"} {
@@ -32,7 +35,7 @@ func TestLostRepeatedAndReorderedReportsLeaveTheAverageRight(t *testing.T) {
 				now := start.Add(elapsed)
 				requestSeconds += float64(len(open)) * tick.Seconds()
 				for range random.IntN(3) {
-					open = append(open, meter.Begin(key, now.Add(skew), random.IntN(2) == 0))
+					open = append(open, meter.Begin(key, now.Add(skew), random.IntN(2) == 0 || policy != decider.Classic))
 				}
 				for n := random.IntN(3); n > 0 && len(open) > 1; n-- {
 					open[0].End(now.Add(skew))

@@ -15,6 +15,9 @@ type revision struct {
 	decider *decider.Decider
 	status  Status
 	gaps    gaps
+	startup startupTime
+	// memory is nil unless the policy is adaptive.
+	memory *memory
 	// watched is the time up to which idleness has entered the windows.
 	watched time.Time
 	// granted is the count up to which the cluster's budget has paid, and turn the revision's place in its queue.
@@ -27,6 +30,8 @@ func newRevision(key collector.Key, target Target, now time.Time) *revision {
 	r.decider = decider.New(r.input(now), target.wanted())
 	if target.Established {
 		r.gaps.doubt(now, "the autoscaler has just started")
+	} else {
+		r.startup.observe(Target{}, target, now)
 	}
 	return r
 }
@@ -40,7 +45,7 @@ func (t Target) wanted() int32 {
 }
 
 func (r *revision) input(now time.Time) decider.Input {
-	return decider.Input{Spec: r.target.Spec, Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Now: now}
+	return decider.Input{Spec: r.target.Spec, Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Startup: r.startup.duration(), Now: now}
 }
 
 func (r *revision) retarget(target Target, now time.Time) {
@@ -53,9 +58,15 @@ func (r *revision) retarget(target Target, now time.Time) {
 		}
 	}
 	if target.Spec.Metric != r.target.Spec.Metric {
-		r.load = newLoad(now)
+		r.load, r.memory = newLoad(now), nil
 		r.gaps.doubt(now, "the metric has just changed")
 	}
+	if target.Spec.Policy != decider.Adaptive {
+		r.memory = nil
+	} else if r.memory == nil {
+		r.memory = &memory{}
+	}
+	r.startup.observe(r.target, target, now)
 	r.target = target
 	r.gaps.expectScrapes(target.Direct && target.Ready > 0, now)
 }
@@ -69,6 +80,24 @@ func (r *revision) watch(now time.Time) {
 	r.watched = later(r.watched, now)
 }
 
+// heard follows the decision on each report.
+func (r *revision) heard(now time.Time) {
+	if r.memory != nil {
+		in := r.input(now)
+		in.Load = r.status.Load
+		r.memory.note(in, r.load.arrivals)
+	}
+	r.load.arrivals = 0
+}
+
+// age comes before each beat.
+func (r *revision) age(now time.Time) {
+	r.load.prune(r.target.Spec, now)
+	if r.memory != nil {
+		r.memory.review(r.target.Spec, r.startup.duration(), r.load.service.seconds(), now)
+	}
+}
+
 // decide runs the decider and reports whether the owner of the pods has anything to do.
 func (r *revision) decide(step func(decider.Input) decider.Decision, from *sources, now time.Time) bool {
 	r.watch(now)
@@ -76,6 +105,9 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from *sourc
 	in.Load = r.load.at(in.Spec, now)
 	missing, outage := r.missing(from, now)
 	in.Load.Missing = missing
+	if r.memory != nil {
+		in.Load.Recall = r.memory.recall
+	}
 
 	old := r.status
 	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Scraped: r.load.scraped}

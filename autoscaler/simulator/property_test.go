@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,8 @@ const (
 	calm, settled, finish = 300 * time.Second, 1500 * time.Second, 1700 * time.Second
 	mostWanted            = 30
 )
+
+var rushed = regexp.MustCompile(`a (?:surge|backlog) [^;]* asks for (\d+)`)
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
@@ -123,6 +126,10 @@ func (j *judge) brokenGrowth(before int32) string {
 		_, rest, _ := strings.Cut(reason, " wants ")
 		_, _ = fmt.Sscanf(rest, "%d", &want)
 		asked = max(asked, want, spec.ActivationScale)
+		if rush := rushed.FindStringSubmatch(reason); rush != nil {
+			_, _ = fmt.Sscan(rush[1], &want)
+			asked = max(asked, min(want, mostWanted))
+		}
 	}
 	switch {
 	// Like Knative's, the holds of classic may add pods.

@@ -77,7 +77,7 @@ func TestScenarios(t *testing.T) {
 		"a spike that is gone adds no more":      {2, spike, []string{onePod, "min-scale=2"}, "64=3 468=2"},
 		"nor when panic outlasts it":             {2, spike, []string{onePod, "min-scale=2", "window=300s"}, "67=3 708=2"},
 		"nor under classic":                      {2, spike, []string{onePod, "min-scale=2", "window=300s", "policy=classic"}, "62=3 710=2"},
-		"nor when the stable window wants more":  {2, "0,2 60,40 110,2 300,2", []string{onePod, "window=300s"}, "61=3"},
+		"nor when the stable window wants more":  {2, "0,2 60,40 110,2 300,2", []string{onePod, "window=300s"}, "60=3"},
 		"7% more is tolerated":                   {100, "0,107 600,107", nil, ""},
 		"unless the tolerance is 5%":             {100, "0,107 600,107", []string{"scale-up-tolerance=5%"}, "1=107"},
 		"which may be set on a live revision":    {100, "0,107 600,107", []string{"90s:scale-up-tolerance=5%"}, "90=107"},

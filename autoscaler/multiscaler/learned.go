@@ -1,0 +1,87 @@
+package multiscaler
+
+import (
+	"math"
+	"time"
+
+	"github.com/swell/swell/collector"
+)
+
+const (
+	// recentRequests is about how many the service time is averaged over.
+	recentRequests = 200
+	// stall is how many requests should have ended, with none that did, before the service time counts as unknown.
+	stall = 10
+	// firstStartup is assumed until a pod has been seen to start.
+	firstStartup = 5 * time.Second
+	// newStartup is the weight of the latest start.
+	newStartup = 0.3
+	// slowestStartup is Knative's default progress deadline. A pod that took longer was waiting for something else.
+	slowestStartup = 10 * time.Minute
+)
+
+// serviceTime learns how long a request keeps its slot. It ages by requests and not by the clock, so it outlasts scale to zero.
+type serviceTime struct {
+	// ran includes the requests that have not ended, so that slow ones count before they do.
+	ran, completions float64
+	// unfinished is the part of ran since the last completion.
+	unfinished float64
+}
+
+func (s *serviceTime) add(change collector.Totals) {
+	kept := math.Exp(-change.Completions / recentRequests)
+	s.ran, s.completions = s.ran*kept+change.RunningSeconds, s.completions*kept+change.Completions
+	if s.unfinished += change.RunningSeconds; change.Completions > 0 {
+		s.unfinished = 0
+	}
+}
+
+// seconds is 0 while nothing is known of the requests that run.
+func (s *serviceTime) seconds() float64 {
+	if s.completions == 0 || s.unfinished*s.completions > stall*(s.ran-s.unfinished) && s.unfinished > collector.Brief.Seconds() {
+		return 0
+	}
+	return min(max(s.ran/s.completions, 1e-6), remembered.Seconds())
+}
+
+// startupTime learns how long a pod takes from being asked for to being ready.
+type startupTime struct {
+	learned time.Duration
+	// pending are the pods on their way, oldest first.
+	pending []order
+}
+
+type order struct {
+	at time.Time
+	// upTo is the count that it made.
+	upTo int32
+}
+
+// observe follows each change of the count in force or of the ready pods.
+func (s *startupTime) observe(old, next Target, now time.Time) {
+	for len(s.pending) > 0 && next.Ready > old.Ready {
+		took := min(now.Sub(s.pending[0].at), slowestStartup)
+		if s.learned == 0 {
+			s.learned = took
+		}
+		s.learned += time.Duration(newStartup * float64(took-s.learned))
+		if old.Ready = s.pending[0].upTo; old.Ready <= next.Ready {
+			s.pending = s.pending[1:]
+		}
+	}
+	for last := len(s.pending) - 1; last >= 0 && s.pending[last].upTo > next.Count; last-- {
+		if s.pending[last].upTo = next.Count; next.Count <= next.Ready || last > 0 && s.pending[last-1].upTo >= next.Count {
+			s.pending = s.pending[:last]
+		}
+	}
+	if next.Count > max(old.Count, next.Ready) {
+		s.pending = append(s.pending, order{now, next.Count})
+	}
+}
+
+func (s *startupTime) duration() time.Duration {
+	if s.learned == 0 {
+		return firstStartup
+	}
+	return s.learned
+}
