@@ -1,0 +1,101 @@
+// Command traces plays real and made-up traces against Swell's policies, Knative's scaler and one that knows the future.
+// docs/policies.md has the method.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/swell/swell/autoscaler/simulator/traffic"
+)
+
+var (
+	directory = flag.String("traces", "", "the directory with Azure's traces; without it only made-up ones are played")
+	output    = flag.String("output", "", "the JSON file to write")
+	only      = flag.String("only", "", "a regular expression for the cases to play, such as code/4/10s")
+	tune      = flag.Bool("tune", true, "also try a grid of Knative's settings")
+	seed      = flag.Uint64("seed", 1, "that of the made-up traces")
+)
+
+var files = []struct{ name, file string }{
+	{"code", "AzureLLMInferenceTrace_code.csv"},
+	{"conv", "AzureLLMInferenceTrace_conv.csv"},
+	{"day", "azure2019_200_inv.csv"},
+	{"2021", "azure2021_first_rows.csv"},
+}
+
+// pods are the sorts that each trace meets. The targets are for the first.
+var pods = []struct {
+	slots   int64
+	startup float64
+}{{4, 10}, {4, 2}, {4, 60}, {1, 10}, {0, 10}}
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	chosen, err := regexp.Compile(*only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	all, err := contests()
+	if err != nil {
+		return err
+	}
+	var played []*contest
+	fmt.Println(heading)
+	for _, c := range all {
+		if !chosen.MatchString(c.name()) {
+			continue
+		}
+		// The day takes seconds a run, so its grid is left to the case with the targets.
+		if err := c.run(context.Background(), *tune && (c.Trace != "day" || c.main())); err != nil {
+			return err
+		}
+		fmt.Println(c.row())
+		played = append(played, c)
+	}
+	if *output != "" {
+		data, err := json.MarshalIndent(played, "", "  ")
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(*output, append(data, '\n'), 0o644); err != nil {
+			return err
+		}
+	}
+	return judge(played)
+}
+
+func contests() (all []*contest, err error) {
+	add := func(name string, services []traffic.Service) {
+		for _, pod := range pods {
+			all = append(all, &contest{Trace: name, Slots: pod.slots, StartupSeconds: pod.startup, services: services})
+		}
+	}
+	if *directory == "" {
+		log.Print("TRACES does not name the directory with Azure's traces, so only made-up ones are played.")
+		files = nil
+	}
+	for _, f := range files {
+		trace, err := traffic.ReadTrace([]string{filepath.Join(*directory, f.file)}, nil)
+		if err != nil {
+			return nil, err
+		}
+		add(f.name, trace.Services)
+	}
+	for _, s := range shapes {
+		add(s.name, s.draw(*seed))
+	}
+	return all, nil
+}
