@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -46,7 +47,12 @@ func (r replicas) write(ctx context.Context, v *view, count int32) error {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count)
-	patched, err := r.client.Resource(*resource).Namespace(v.pa.Namespace).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+	// The API server applies a strategic patch sooner, but only to its own types.
+	patchType := types.MergePatchType
+	if resource.Group == appsv1.GroupName {
+		patchType = types.StrategicMergePatchType
+	}
+	patched, err := r.client.Resource(*resource).Namespace(v.pa.Namespace).Patch(ctx, name, patchType, patch, metav1.PatchOptions{})
 	if err != nil {
 		return fmt.Errorf("scale %s to %d: %w", name, count, err)
 	}
