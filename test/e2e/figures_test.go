@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,7 @@ const (
 // figures are by name, and then by scaler.
 type figures map[string]map[string]float64
 
-// record enters one scaler's medians in the file at path, and prints them beside the other's.
+// record enters one scaler's medians in the file at path, and prints them beside the other's. An infinite one is left out, and fails the test.
 func record(t *testing.T, path, scaler string, samples map[string][]float64) {
 	all := figures{}
 	if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
@@ -35,7 +36,10 @@ func record(t *testing.T, path, scaler string, samples map[string][]float64) {
 		if all[name] == nil {
 			all[name] = map[string]float64{}
 		}
-		all[name][scaler] = median(values)
+		if all[name][scaler] = median(values); math.IsInf(all[name][scaler], 1) {
+			delete(all[name], scaler)
+			t.Errorf("%s of %s has no median: too many rounds never got there", name, scaler)
+		}
 		t.Logf("%s of %s by round: %.4f", name, scaler, values)
 	}
 	data, err := json.MarshalIndent(all, "", "  ")

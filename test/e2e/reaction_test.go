@@ -5,6 +5,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -36,7 +37,7 @@ func TestReaction(t *testing.T) {
 		t.Fatalf("ROUNDS is %q; want a whole number above 0", os.Getenv("ROUNDS"))
 	}
 	scaler, seconds := installedScaler(t), map[string][]float64{}
-	note := func(name string, took time.Duration) { seconds[name] = append(seconds[name], took.Seconds()) }
+	note := func(name string, took float64) { seconds[name] = append(seconds[name], took) }
 	run := func(name string, measure func(*testing.T)) {
 		if !t.Run(scaler+"/"+name, measure) {
 			t.FailNow()
@@ -48,7 +49,7 @@ func TestReaction(t *testing.T) {
 		for _, s := range services {
 			s.awaitRoute()
 			time.Sleep(time.Second) // The controllers are still busy with the last one.
-			note(toWake, s.wake())
+			note(toWake, s.wake().Seconds())
 			// Its pod must neither start nor end during the next one's turn.
 			s.annotate("window", "1h")
 			eventually(t, "its pod is ready", s.hasPods(1))
@@ -85,11 +86,12 @@ func sleepers(t *testing.T, n int) []*service {
 	return services
 }
 
-// step returns how soon a new service asks for a second pod, and for enough.
+// step returns the seconds until a new service asks for a second pod, and for enough. The latter is
+// infinite if it never does: short of CPU, requests queue in the ingress, where no scaler sees them.
 //
 // Knative's beat starts with the revision, and its activator's reports with the process. So the service
 // is made at phase by the clock and the step comes at twice that, which is phase again by the revision's beat.
-func step(t *testing.T, name string, bypass bool, phase time.Duration) (first, enough time.Duration) {
+func step(t *testing.T, name string, bypass bool, phase time.Duration) (first, enough float64) {
 	settings := []string{"target=10"}
 	if bypass {
 		settings = append(settings, "target-burst-capacity=0")
@@ -109,10 +111,13 @@ func step(t *testing.T, name string, bypass bool, phase time.Duration) (first, e
 
 	start, before := time.Now(), clients.answers.Load()
 	clients.start(clientsAfter - clientsBefore)
-	if first = replicas.reach(2, stepLimit).Sub(start); first < 0 {
+	if first = replicas.reach(2, stepLimit).Sub(start).Seconds(); first < 0 {
 		t.Fatal("it had a second pod before the step")
 	}
-	enough = replicas.reach(enoughReplicas, stepLimit).Sub(start)
+	if enough = math.Inf(1); replicas.reaches(enoughReplicas, stepLimit) {
+		enough = replicas.last.at.Sub(start).Seconds()
+	}
+	possible := clientsAfter*int64(time.Since(start)/stepWork) + clientsBefore
 	clients.stop()
 
 	answers, proxied := clients.answers.Load(), clients.proxied.Load()
@@ -120,8 +125,8 @@ func step(t *testing.T, name string, bypass bool, phase time.Duration) (first, e
 		t.Fatalf("%d of %d requests came through the activator", proxied, answers)
 	}
 	// A machine that is short of CPU answers fewer.
-	t.Logf("RESULT first rise after %.3fs, %d replicas after %.3fs, with %d answers of at most %d",
-		first.Seconds(), replicas.last.replicas, enough.Seconds(), answers-before, clientsAfter*int64(enough/stepWork)+clientsBefore)
+	t.Logf("RESULT first rise after %.3fs, enough after %.3fs, at %d replicas, with %d answers of at most %d",
+		first, enough, replicas.last.replicas, answers-before, possible)
 	sweep(t, s)
 	return first, enough
 }

@@ -50,12 +50,20 @@ func (s *service) watchReplicas() *replicaWatch {
 // reach returns when the count came to be at least replicas. Call it with rising counts.
 func (w *replicaWatch) reach(replicas int32, limit time.Duration) time.Time {
 	w.t.Helper()
+	if !w.reaches(replicas, limit) {
+		w.t.Fatalf("waited %v for %d replicas; saw %d", limit, replicas, w.last.replicas)
+	}
+	return w.last.at
+}
+
+// reaches is reach for a count that may not come.
+func (w *replicaWatch) reaches(replicas int32, limit time.Duration) bool {
 	for timeout := time.After(limit); w.last.replicas < replicas; {
 		select {
 		case w.last = <-w.counts:
 		case <-timeout:
-			w.t.Fatalf("waited %v for %d replicas; saw %d", limit, replicas, w.last.replicas)
+			return false
 		}
 	}
-	return w.last.at
+	return true
 }
