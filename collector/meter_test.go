@@ -120,3 +120,27 @@ func TestRunSendsBeatsWakesAndAGoodbye(t *testing.T) {
 		}
 	})
 }
+
+func TestASurgeIsFollowedUntilItIsOverOrASecondOld(t *testing.T) {
+	for ends, want := range map[int][]int64{
+		150:  {0, 25, 50, 75, 100, 125, 150, 175, 200},
+		5000: {0, 25, 50, 75, 100, 125, 150, 175, 200, 400, 600, 800, 1000},
+	} {
+		m := NewMeter("a", start)
+		requests := make([]Request, 50)
+		for i := range requests {
+			requests[i] = m.Begin(key, start, true)
+		}
+		var got []int64
+		for due := m.Due(); !due.IsZero(); due = m.Due() {
+			for ; len(requests) > 0 && due.After(after(ends)); requests = requests[1:] {
+				requests[0].End(after(ends))
+			}
+			batch, _ := m.Urgent(due)
+			got = append(got, batch.Elapsed.Milliseconds())
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("one that ends at %d ms is reported at %v, want %v", ends, got, want)
+		}
+	}
+}

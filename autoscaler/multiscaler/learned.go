@@ -1,7 +1,6 @@
 package multiscaler
 
 import (
-	"math"
 	"time"
 
 	"github.com/swell/swell/collector"
@@ -29,8 +28,10 @@ type serviceTime struct {
 }
 
 func (s *serviceTime) add(change collector.Totals) {
-	kept := math.Exp(-change.Completions / recentRequests)
-	s.ran, s.completions = s.ran*kept+change.RunningSeconds, s.completions*kept+change.Completions
+	s.ran, s.completions = s.ran+change.RunningSeconds, s.completions+change.Completions
+	if s.completions > recentRequests {
+		s.ran, s.completions = s.ran*recentRequests/s.completions, recentRequests
+	}
 	if s.unfinished += change.RunningSeconds; change.Completions > 0 {
 		s.unfinished = 0
 	}

@@ -34,6 +34,8 @@ type knative struct {
 	tracked             bool
 	// poked says that load has come while the scaler wants no pod, so that it looks before its beat.
 	poked bool
+	// active says that requests are present.
+	active bool
 
 	desired, count int32
 	kept           string
@@ -63,17 +65,15 @@ func (k *knative) spec() *scaling.DeciderSpec {
 
 // hear turns the meter's batch into Knative's stats: one at once for the first request after an idle second, and each second's average.
 func (k *knative) hear(batch collector.Batch, now time.Time) {
-	var (
-		total  float64
-		active bool
-	)
+	var total float64
+	k.active = false
 	for _, report := range batch.Reports {
 		if total = report.RequestSeconds(); k.settings.Spec.Metric == decider.RPS {
 			total = report.Arrivals
 		}
-		active = report.Running+report.Waiting > 0
+		k.active = report.Running+report.Waiting > 0
 	}
-	if !k.tracked && (active || total > k.reported) {
+	if !k.tracked && (k.active || total > k.reported) {
 		k.tracked, k.announced, k.poked = true, 1, k.desired == 0
 		k.windows.record(now, 1)
 	}
@@ -86,7 +86,7 @@ func (k *knative) hear(batch collector.Batch, now time.Time) {
 		k.windows.record(now, max(0, load-k.announced))
 	}
 	k.poked = k.poked || k.desired == 0 && load > k.announced
-	k.reported, k.announced, k.tracked = total, 0, active || load > 0
+	k.reported, k.announced, k.tracked = total, 0, k.active || load > 0
 }
 
 func (k *knative) decide(asked, ready int32, beat bool, now time.Time) int32 {
@@ -98,6 +98,10 @@ func (k *knative) decide(asked, ready int32, beat bool, now time.Time) int32 {
 	}
 	spec := k.lastPod.Observe(k.settings.Spec, ready)
 	k.count, k.kept = k.lastPod.Keep(spec, k.settings.Retention, spec.Bound(k.desired), asked, now)
+	if k.count == 0 && k.active && spec.Metric == decider.RPS {
+		// Knative would let them time out, which no simulated request does.
+		k.count, k.kept = 1, "requests are still open"
+	}
 	return k.count
 }
 

@@ -36,7 +36,7 @@ func randomly(seed uint64, from, to, rate, duration float64) (requests []traffic
 }
 
 // traced is a new revision whose pods take 10 s to start.
-func traced(t *testing.T, slots int64, assignments string, parts ...[]traffic.Request) Options {
+func traced(t testing.TB, slots int64, assignments string, parts ...[]traffic.Request) Options {
 	t.Helper()
 	service := settings.Local{ContainerConcurrency: slots}
 	for _, assignment := range strings.Fields(assignments) {

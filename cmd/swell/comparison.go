@@ -89,7 +89,8 @@ func (f *simulateFlags) facts(options simulator.Options) []report.Fact {
 	add("Services", strconv.Itoa(len(options.Trace)), len(options.Trace) > 1)
 	add("Service", f.only, f.only != "")
 	add("Manifest", filepath.Base(displayName(f.service.file)), f.service.file != "")
-	add("Settings", strings.Join(f.service.set, ", "), len(f.service.set) > 0)
+	set := slices.DeleteFunc(slices.Clone(f.service.set), func(assignment string) bool { return strings.HasPrefix(assignment, "policy=") })
+	add("Settings", strings.Join(set, ", "), len(set) > 0)
 	add("Changes", strings.Join(f.at, ", "), len(f.at) > 0)
 	return facts
 }

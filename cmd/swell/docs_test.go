@@ -23,7 +23,7 @@ var (
 func TestTheExamplesInTheDocsPrintWhatTheyShow(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/controls/*.md")
 	check(t, err)
-	for _, page := range append(pages, "../../docs/command-line.md") {
+	for _, page := range append(pages, "../../docs/command-line.md", "../../docs/policies.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			text, err := os.ReadFile(page)
 			check(t, err)
@@ -64,6 +64,7 @@ func shell(t *testing.T, dir, script string) string {
 
 func TestCommands(t *testing.T) {
 	const load = `printf '0,20\n60,20\n' | swell simulate --load - `
+	const trace = `printf 'service,arrival,duration\nshop,5,2\nshed,9,1\n' >t.csv; swell simulate --trace t.csv --replicas 0 `
 	for script, want := range map[string]string{
 		load + `--replicas 2 --set target=10 --at 30s:max-scale=1 --at 10s:min-scale=4 --at 30s:min-scale=0 --json | tr -d ' \n'`: `{"podSeconds":139,"lateShare":0,"p99WaitSeconds":0,"peakPods":4,"podStarts":2,"timeline":[{"seconds":0,"replicas":2,"reason":"thecountatthestart"},{"seconds":1,"replicas":3,`,
 
@@ -74,8 +75,19 @@ func TestCommands(t *testing.T) {
 		load + `--set scale-up-dleay=5s`:              `did you mean scale-up-delay?`,
 		load + `--replicas -1`:                        `--replicas is -1`,
 		load + `--startup -1s`:                        `--startup is -1s`,
-		`swell simulate`:                              `give --load FILE`,
+		`swell simulate`:                              `give --trace FILE or --load FILE`,
 		`echo 0,x | swell simulate --load -`:          "<stdin>: line 1: the concurrency is \"x\": want a number, at least 0\n[exit status 1]",
+
+		trace + `--compare`: "1  100.0%     10.0s  shop\n\n",
+		trace + `--service sho --compare --json | tr -d ' \n'`:                                   `"reason":"arequestwaits"}],"knative":{"podSeconds":12,"lateShare":1,"p99WaitSeconds":10,"peakPods":1,"podStarts":1,"timeline":[`,
+		trace + `--compare --report r.html && grep -c Knative r.html >/dev/null && echo written`: "written",
+		trace + `--report t.csv`:         `--report: t.csv is an input of this run`,
+		trace + `--report absent/r.html`: `--report: open absent/r.html`,
+		trace + `--service sh`:           `--service is "sh": that starts 2 of the trace's 2 names`,
+		trace + `--slowdown NaN`:         `--slowdown is NaN: want 0 to 10`,
+		trace + `--load t.csv`:           `not both`,
+		load + `--slowdown 1`:            `need --trace`,
+		load + `--compare`:               "\nKnative ",
 
 		`swell check absent.yaml`:                                  "absent.yaml: error: no such file or directory\nChecked 0 objects: 1 error.\n[exit status 1]",
 		`echo '{"kind": "Pod"}' | swell check`:                     "Found no Knative Service",

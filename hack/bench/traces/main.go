@@ -58,8 +58,8 @@ func run() error {
 		if !chosen.MatchString(c.name()) {
 			continue
 		}
-		// The day takes seconds a run, so its grid is left to the case with the targets.
-		if err := c.run(context.Background(), *tune && (c.Trace != "day" || c.main())); err != nil {
+		// The grid takes most of the time, so only the traces with targets get it for every sort of pod.
+		if err := c.run(context.Background(), *tune && (c.main() || c.Trace == "code" || c.Trace == "conv")); err != nil {
 			return err
 		}
 		fmt.Println(c.row())

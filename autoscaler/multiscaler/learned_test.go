@@ -1,0 +1,73 @@
+package multiscaler
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/swell/swell/collector"
+)
+
+func TestTheStartupTimeIsLearnedFromPodsThatArrive(t *testing.T) {
+	type state struct{ second, count, ready int32 }
+	for name, c := range map[string]struct {
+		states []state
+		want   time.Duration
+	}{
+		"none has started":               {[]state{{0, 3, 0}}, firstStartup},
+		"one start, and then zero":       {[]state{{0, 1, 0}, {8, 1, 1}, {100, 0, 0}}, 8 * time.Second},
+		"each from its own order":        {[]state{{0, 1, 0}, {5, 4, 0}, {8, 4, 1}, {13, 4, 4}}, 8 * time.Second},
+		"an order that was taken back":   {[]state{{0, 5, 0}, {2, 0, 0}, {50, 1, 0}, {58, 1, 1}}, 8 * time.Second},
+		"or a part of one":               {[]state{{0, 2, 0}, {1, 9, 0}, {2, 1, 0}, {8, 1, 1}, {50, 3, 1}, {58, 3, 3}}, 8 * time.Second},
+		"a pod that was unready a while": {[]state{{0, 1, 0}, {8, 1, 1}, {20, 1, 0}, {90, 1, 1}}, 8 * time.Second},
+		"a later start counts in part":   {[]state{{0, 1, 0}, {8, 1, 1}, {20, 2, 1}, {38, 2, 2}}, 11 * time.Second},
+		"hours without a node":           {[]state{{0, 1, 0}, {9000, 1, 1}}, slowestStartup},
+	} {
+		var (
+			learner startupTime
+			old     Target
+		)
+		for _, s := range c.states {
+			next := Target{Count: s.count, Ready: s.ready}
+			learner.observe(old, next, start.Add(time.Duration(s.second)*time.Second))
+			old = next
+		}
+		if got := learner.duration(); got != c.want || old.Count == old.Ready && len(learner.pending) > 0 {
+			t.Errorf("%s: got %v with %v pending, want %v", name, got, learner.pending, c.want)
+		}
+	}
+}
+
+func TestTheServiceTimeIsUnknownWhileNothingEnds(t *testing.T) {
+	var s serviceTime
+	for i, step := range []struct{ ran, ended, want float64 }{
+		{5, 0, 0}, {5, 100, 0.1}, {0, 0, 0.1}, {0.5, 0, 0.105}, {1, 0, 0}, {0, 1, 0.114}, {10_000, 5000, 1.963}, {10_000, 5000, 1.999},
+	} {
+		if s.add(collector.Totals{RunningSeconds: step.ran, Completions: step.ended}); math.Abs(s.seconds()-step.want) > 1e-3 {
+			t.Errorf("step %d: got %g, want %g", i, s.seconds(), step.want)
+		}
+	}
+}
+
+// One slot serves ten requests a second. For five seconds thirty arrive, and then none.
+func TestAQueueMovesLoadInTimeAndAddsNone(t *testing.T) {
+	var (
+		q                queue
+		waiting, offered float64
+	)
+	for second := range 15 {
+		change, want := collector.Totals{RunningSeconds: 1, Completions: 10}, 0.0
+		if second < 5 {
+			change.Arrivals, want = 30, 3
+		}
+		joined := change.Arrivals - change.Completions
+		change.WaitingSeconds, waiting = waiting+joined/2, waiting+joined
+		load := q.offered(change, 1, waiting, 0.1)
+		if offered += load; math.Abs(load-want) > 0.31 {
+			t.Errorf("second %d: got %g, want about %g", second, load, want)
+		}
+	}
+	if math.Abs(offered-15) > 0.2 {
+		t.Errorf("150 requests of 0.1 s made %g request-seconds", offered)
+	}
+}
