@@ -89,16 +89,18 @@ func (s *spike) follow(t trail, usual float64, within time.Duration) (counts []d
 func (s *spike) lasting(t trail) float64 {
 	before, now := t.ends()
 	lasting := min(before.running, now.running)
-	if s.open() {
-		lasting = min(lasting, s.usual)
-	}
-	answered := now.totals.Completions - s.first.totals.Completions
-	if !s.open() || answered < now.running/2 || answered == 0 {
+	if !s.open() {
 		return lasting
 	}
-	service := seconds(min(1, (now.totals.ServiceSeconds-s.first.totals.ServiceSeconds)/answered))
+	lasting = min(lasting, s.usual)
+	answered := now.totals.Minus(s.first.totals)
+	if !collector.Surges(answered.Completions, s.usual) {
+		return lasting
+	}
+	// The rise's own requests are no older than it is.
+	service := seconds(min(answered.ServiceSeconds/answered.Completions, now.at.Sub(s.first.at).Seconds()))
 	for _, p := range t {
-		if p.at.Add(service).Sub(s.first.at) >= collector.Brief && !p.at.Before(s.first.at) {
+		if p.at.Add(service).Sub(s.first.at) >= collector.Brief {
 			return max(lasting, min(now.running, now.totals.Arrivals-p.totals.Arrivals))
 		}
 	}
