@@ -26,6 +26,8 @@ type urgency struct {
 	// Reports follow a surge closely until watched, and then one Brief apart until checked; a queue only the latter.
 	// They show whether it lasts.
 	watched, checked time.Time
+	// first is the surge's first report. The close ones count from it, so that one comes just when it has lasted.
+	first time.Time
 
 	reportedPeak  float64
 	reportedQueue bool
@@ -103,9 +105,14 @@ func (m *Meter) reschedule() {
 // reported plans the gauge's next report.
 func (g *gauge) reported(now time.Time) {
 	g.reportedPeak, g.due = g.report.Peak, time.Time{}
+	if !now.Before(g.watched) {
+		g.first = time.Time{}
+	} else if g.first.IsZero() {
+		g.first = now
+	}
 	switch {
 	case now.Before(g.watched):
-		g.due = now.Add(min(closely, g.watched.Sub(now)))
+		g.due = g.first.Add(now.Sub(g.first).Truncate(closely) + closely)
 	case now.Before(g.checked) && (g.waiting > 0 || Surges(g.present(), g.usual)):
 		g.due = now.Add(min(Brief, g.checked.Sub(now)))
 	}

@@ -2,7 +2,12 @@ package multiscaler
 
 import (
 	"time"
+
+	"github.com/swell/swell/collector"
 )
+
+// clearly is the factor on the usual load that a surge must pass. Requests that slow each other swing more than chance.
+const clearly = 1.5
 
 // lane is one way that requests take. Each instant of it enters the windows once, however often it is reported.
 type lane struct {
@@ -17,19 +22,31 @@ type lane struct {
 	spike spike
 }
 
-// lasting returns the load and the queue that are more than a moment's.
-// Until requests have run, nothing tells a backlog from load, and it is left to the windows.
-func (l *lane) lasting(serviceKnown bool, now time.Time) (load, backlog float64) {
+// moment is the requests that are present, as far as they are more than a moment's.
+type moment struct {
+	// lasting is the part of level that has lasted.
+	lasting, level, backlog float64
+}
+
+// add counts a lane in. Until requests have run, nothing tells a backlog from load, and it is left to the windows.
+func (m *moment) add(l *lane, serviceKnown bool, now time.Time) {
 	before, latest := l.trail.ends()
 	if now.Sub(latest.at) > silence {
-		return 0, 0
+		return
 	}
-	load = l.spike.lasting(l.trail)
+	m.lasting, m.level = m.lasting+l.spike.lasting(l.trail), m.level+latest.running
 	switch {
 	case l.queue.fixed():
-		return load + latest.waiting, 0
+		m.lasting, m.level = m.lasting+latest.waiting, m.level+latest.waiting
 	case before.waiting > 0 && (before.running > 0 || serviceKnown):
-		return load, latest.waiting
+		m.backlog += latest.waiting
 	}
-	return load, 0
+}
+
+// surge is the whole level, once enough of it has lasted: the rest is most likely the same rise.
+func (m *moment) surge(usual float64) float64 {
+	if collector.Surges(m.lasting, usual) && collector.Surges(m.level, clearly*usual) {
+		return m.level
+	}
+	return 0
 }

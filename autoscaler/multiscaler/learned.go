@@ -9,8 +9,8 @@ import (
 const (
 	// recentRequests is about how many the service time is averaged over.
 	recentRequests = 200
-	// stall is how many requests should have ended, with none that did, before the service time counts as unknown.
-	stall = 10
+	// The service time counts as unknown once stallRequests should have ended, and each has run for stallLengths, and none has.
+	stallRequests, stallLengths = 10, 2
 	// firstStartup is assumed until a pod has been seen to start.
 	firstStartup = 5 * time.Second
 	// newStartup is the weight of the latest start.
@@ -23,23 +23,29 @@ const (
 type serviceTime struct {
 	// ran includes the requests that have not ended, so that slow ones count before they do.
 	ran, completions float64
-	// unfinished is the part of ran since the last completion.
-	unfinished float64
+	// unfinished is the part of ran since the last completion, and each a request's share of it.
+	unfinished, each float64
 }
 
-func (s *serviceTime) add(change collector.Totals) {
+// add takes a report's change, and all the requests that run now.
+func (s *serviceTime) add(change collector.Totals, running float64) {
 	s.ran, s.completions = s.ran+change.RunningSeconds, s.completions+change.Completions
 	if s.completions > recentRequests {
 		s.ran, s.completions = s.ran*recentRequests/s.completions, recentRequests
 	}
-	if s.unfinished += change.RunningSeconds; change.Completions > 0 {
-		s.unfinished = 0
+	s.unfinished, s.each = s.unfinished+change.RunningSeconds, s.each+change.RunningSeconds/max(running, 1)
+	if change.Completions > 0 {
+		s.unfinished, s.each = 0, 0
 	}
 }
 
 // seconds is 0 while nothing is known of the requests that run.
 func (s *serviceTime) seconds() float64 {
-	if s.completions == 0 || s.unfinished*s.completions > stall*(s.ran-s.unfinished) && s.unfinished > collector.Brief.Seconds() {
+	if s.completions == 0 {
+		return 0
+	}
+	usual := (s.ran - s.unfinished) / s.completions
+	if s.unfinished > stallRequests*usual && s.each > max(stallLengths*usual, collector.Brief.Seconds()) {
 		return 0
 	}
 	return min(max(s.ran/s.completions, 1e-6), remembered.Seconds())

@@ -40,10 +40,13 @@ func TestTheStartupTimeIsLearnedFromPodsThatArrive(t *testing.T) {
 
 func TestTheServiceTimeIsUnknownWhileNothingEnds(t *testing.T) {
 	var s serviceTime
-	for i, step := range []struct{ ran, ended, want float64 }{
-		{5, 0, 0}, {5, 100, 0.1}, {0, 0, 0.1}, {0.5, 0, 0.105}, {1, 0, 0}, {0, 1, 0.114}, {10_000, 5000, 1.963}, {10_000, 5000, 1.999},
+	for i, step := range []struct{ ran, ended, running, want float64 }{
+		{5, 0, 1, 0}, {5, 100, 0, 0.1}, {0, 0, 0, 0.1},
+		{0.5, 0, 1, 0.105}, {1, 0, 1, 0}, {0, 1, 0, 0.114}, // One that is slow.
+		{10_000, 5000, 0, 1.963}, {10_000, 5000, 0, 1.999},
+		{100, 0, 100, 2.499}, // Many that have just begun.
 	} {
-		if s.add(collector.Totals{RunningSeconds: step.ran, Completions: step.ended}); math.Abs(s.seconds()-step.want) > 1e-3 {
+		if s.add(collector.Totals{RunningSeconds: step.ran, Completions: step.ended}, step.running); math.Abs(s.seconds()-step.want) > 1e-3 {
 			t.Errorf("step %d: got %g, want %g", i, s.seconds(), step.want)
 		}
 	}

@@ -8,12 +8,8 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-const (
-	// scraperLane is shared by all scrapers: during a roll-out two of them see the same pods.
-	scraperLane = ""
-	// surge is the factor on the panic window that a surge must clearly pass. Requests that slow each other swing more than chance.
-	surge = 1.5
-)
+// scraperLane is shared by all scrapers: during a roll-out two of them see the same pods.
+const scraperLane = ""
 
 // load turns one revision's reports into its windows.
 type load struct {
@@ -70,7 +66,7 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 		// The rate comes from the source's clock alone, so no delay on the way can inflate it.
 		span := decider.Span{From: last.at, To: at, Load: measure(spec, change) / passed.Seconds()}
 		if metered {
-			l.service.add(change)
+			l.service.add(change, l.running()-way.running+report.Running)
 		}
 		if metered && shapes(spec) {
 			span.Load = way.queue.offered(change, passed.Seconds(), report.Waiting, l.service.seconds())
@@ -142,7 +138,7 @@ func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 	var (
 		result    decider.Load
 		estimates []decider.Span
-		lasting   float64
+		present   moment
 		service   = l.service.seconds()
 	)
 	for _, way := range l.lanes {
@@ -153,18 +149,22 @@ func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 		result.Waiting += way.waiting
 		result.Offered += way.recent
 		if shapes(spec) {
-			load, backlog := way.lasting(service > 0, now)
-			lasting, result.Backlog = lasting+load, result.Backlog+backlog
+			present.add(way, service > 0, now)
 		}
 		if way.recent > 0 {
 			estimates = append(estimates, decider.Span{From: way.through, To: now, Load: way.recent})
 		}
 	}
 	result.Stable, result.Panic = l.windows.Averages(spec, now, estimates)
-	if result.Service = seconds(service); collector.Surges(lasting, surge*result.Panic) {
-		result.Surge = lasting
-	}
+	result.Service, result.Surge, result.Backlog = seconds(service), present.surge(result.Panic), present.backlog
 	return result
+}
+
+func (l *load) running() (running float64) {
+	for _, way := range l.lanes {
+		running += way.running
+	}
+	return running
 }
 
 // prune forgets the sources whose load has left the windows.

@@ -19,7 +19,7 @@ type point struct {
 type trail []point
 
 func (t *trail) add(p point) {
-	*t = append(*t, p)
+	*t = append(slices.DeleteFunc(*t, func(old point) bool { return !old.at.Before(p.at) }), p)
 	if young := slices.IndexFunc(*t, func(old point) bool { return p.at.Sub(old.at) < collector.Brief }); young > 1 {
 		*t = slices.Delete(*t, 0, young-1)
 	}
