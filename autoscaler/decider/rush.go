@@ -1,6 +1,9 @@
 package decider
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// patience is how long a backlog may take the ready pods, once new ones would be there, before it gets any.
@@ -56,7 +59,9 @@ func loadToDrain(in Input, left float64) float64 {
 		return all
 	}
 	within := drainShare * max(in.Startup, Beat).Seconds()
-	return min(all, max(in.Load.Offered, in.Load.Panic)+left*in.Load.Service.Seconds()/within)
+	// Rounding the arrivals up leaves room, so a part of a pod is not worth its start.
+	pods := math.Floor(left * in.Load.Service.Seconds() / within / in.Spec.Target)
+	return min(all, max(in.Load.Offered, in.Load.Panic)+pods*in.Spec.Target)
 }
 
 // past reports whether the cause is gone. The rush then keeps pods, and adds none.

@@ -1,6 +1,7 @@
 package multiscaler
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/swell/swell/collector"
@@ -86,9 +87,11 @@ func (s *startupTime) observe(old, next Target, now time.Time) {
 	}
 }
 
-func (s *startupTime) duration() time.Duration {
-	if s.learned == 0 {
-		return firstStartup
+// duration is at least what the oldest pod on its way has taken so far.
+func (s *startupTime) duration(now time.Time) time.Duration {
+	duration := cmp.Or(s.learned, firstStartup)
+	if len(s.pending) > 0 {
+		duration = max(duration, min(now.Sub(s.pending[0].at), slowestStartup))
 	}
-	return s.learned
+	return duration
 }

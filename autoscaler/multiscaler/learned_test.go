@@ -14,7 +14,8 @@ func TestTheStartupTimeIsLearnedFromPodsThatArrive(t *testing.T) {
 		states []state
 		want   time.Duration
 	}{
-		"none has started":               {[]state{{0, 3, 0}}, firstStartup},
+		"none has started":               {[]state{{28, 3, 0}}, firstStartup},
+		"the first is still on its way":  {[]state{{0, 3, 0}}, 30 * time.Second},
 		"one start, and then zero":       {[]state{{0, 1, 0}, {8, 1, 1}, {100, 0, 0}}, 8 * time.Second},
 		"each from its own order":        {[]state{{0, 1, 0}, {5, 4, 0}, {8, 4, 1}, {13, 4, 4}}, 8 * time.Second},
 		"an order that was taken back":   {[]state{{0, 5, 0}, {2, 0, 0}, {50, 1, 0}, {58, 1, 1}}, 8 * time.Second},
@@ -32,7 +33,7 @@ func TestTheStartupTimeIsLearnedFromPodsThatArrive(t *testing.T) {
 			learner.observe(old, next, start.Add(time.Duration(s.second)*time.Second))
 			old = next
 		}
-		if got := learner.duration(); got != c.want || old.Count == old.Ready && len(learner.pending) > 0 {
+		if got := learner.duration(start.Add(30 * time.Second)); got != c.want || old.Count == old.Ready && len(learner.pending) > 0 {
 			t.Errorf("%s: got %v with %v pending, want %v", name, got, learner.pending, c.want)
 		}
 	}

@@ -45,7 +45,7 @@ func (t Target) wanted() int32 {
 }
 
 func (r *revision) input(now time.Time) decider.Input {
-	return decider.Input{Spec: r.target.Spec, Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Startup: r.startup.duration(), Now: now}
+	return decider.Input{Spec: r.target.Spec, Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Startup: r.startup.duration(now), Now: now}
 }
 
 func (r *revision) retarget(target Target, now time.Time) {
@@ -94,7 +94,7 @@ func (r *revision) heard(now time.Time) {
 func (r *revision) age(now time.Time) {
 	r.load.prune(r.target.Spec, now)
 	if r.memory != nil {
-		r.memory.review(r.target.Spec, r.startup.duration(), r.load.service.seconds(), now)
+		r.memory.review(r.target.Spec, r.startup.duration(now), r.load.service.seconds(), now)
 	}
 }
 

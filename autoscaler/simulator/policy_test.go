@@ -39,7 +39,7 @@ func randomly(seed uint64, from, to, rate, duration float64) (requests []traffic
 func traced(t testing.TB, slots int64, assignments string, parts ...[]traffic.Request) Options {
 	t.Helper()
 	service := settings.Local{ContainerConcurrency: slots}
-	for _, assignment := range strings.Fields(assignments) {
+	for assignment := range strings.FieldsSeq(assignments) {
 		if err := service.Set(assignment); err != nil {
 			t.Fatal(err)
 		}
@@ -72,9 +72,11 @@ func between(timeline []Change, from, to float64) (least, most int32) {
 
 func TestASecondWakeOfShortRequestsNeedsTwoPodsAtMost(t *testing.T) {
 	for _, policy := range policies {
-		for _, phase := range []float64{0, 0.3, 1.1, 1.9} {
+		for i, phase := range []float64{0, 0, 0.3, 0.3, 1.1, 1.1, 1.9, 1.9} {
 			o := traced(t, 1, policy, evenly(5, 65, 2, 0.1), evenly(1000+phase, 1060, 2, 0.1))
-			o.Replicas = new(int32(0))
+			if i%2 == 0 {
+				o.Replicas = new(int32(0)) // Otherwise no start has been seen before.
+			}
 			result := run(t, o)
 			if least, most := between(result.Timeline, 999, 1060); least != 0 || most > 2 {
 				t.Errorf("%s, %gs: %s", policy, phase, steps(result))

@@ -30,9 +30,8 @@ func (s *samples) add(from, to time.Duration, level Sample) {
 	}
 	s.reach(to)
 	for from < to {
-		i := from / s.stretch
-		until := min(to, (i+1)*s.stretch)
-		s.sums[i].add(level, (until - from).Seconds())
+		until := min(to, from.Truncate(s.stretch)+s.stretch)
+		s.sums[from/s.stretch].add(level, (until - from).Seconds())
 		from = until
 	}
 }

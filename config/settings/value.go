@@ -178,11 +178,11 @@ func boolean(to field[bool]) value {
 }
 
 func oneOf[T ~string](to field[T], choices ...T) value {
-	accepts := string(choices[0])
-	for _, choice := range choices[1 : len(choices)-1] {
-		accepts += ", " + string(choice)
+	names, last := make([]string, len(choices)), len(choices)-1
+	for i, choice := range choices {
+		names[i] = string(choice)
 	}
-	return parsed(to, fmt.Sprintf("%s or %s", accepts, choices[len(choices)-1]), func(text string) (T, bool) {
+	return parsed(to, strings.Join(names[:last], ", ")+" or "+names[last], func(text string) (T, bool) {
 		return T(text), slices.Contains(choices, T(text))
 	})
 }

@@ -34,10 +34,14 @@ var shapes = []shape{
 		})
 	}},
 	{"batches", 2, func(r *rand.Rand) func(float64) float64 {
-		return phases(func(i int) (float64, float64) { return [2]float64{20 + 100*r.ExpFloat64(), 0.5}[i%2], [2]float64{0.1, 80}[i%2] })
+		return phases(func(i int) (float64, float64) {
+			return [2]float64{20 + 100*r.ExpFloat64(), 0.5}[i%2], [2]float64{0.1, 80}[i%2]
+		})
 	}},
 	{"rare peaks", 0.2, func(r *rand.Rand) func(float64) float64 {
-		return phases(func(i int) (float64, float64) { return [2]float64{300 + 600*r.Float64(), 30}[i%2], [2]float64{5, 80}[i%2] })
+		return phases(func(i int) (float64, float64) {
+			return [2]float64{300 + 600*r.Float64(), 30}[i%2], [2]float64{5, 80}[i%2]
+		})
 	}},
 	{"sparse", 0.5, func(*rand.Rand) func(float64) float64 { return func(float64) float64 { return 1.0 / 70 } }},
 	{"long jobs", 30, func(r *rand.Rand) func(float64) float64 {

@@ -14,17 +14,18 @@ func (c *contest) main() bool { return c.Slots == pods[0].slots && c.StartupSeco
 
 func (c *contest) row() string {
 	k := c.Knative
-	row := fmt.Sprintf("%-18s | %8.0f %5.1f%% %6d", c.name(), k.PodSeconds, 100*k.LateShare, k.PodStarts)
-	for _, e := range []entry{c.Responsive, c.Adaptive} {
-		tuned := ""
-		if t := e.Tuned; t != nil {
-			if tuned = fmt.Sprintf("%.2f", t.PodSeconds/k.PodSeconds); t.LateShare > e.LateShare {
-				tuned = "!" + tuned
-			}
+	return fmt.Sprintf("%-18s | %8.0f %5.1f%% %6d | %s | %s | %6.2f",
+		c.name(), k.PodSeconds, 100*k.LateShare, k.PodStarts, c.cells(c.Responsive), c.cells(c.Adaptive), c.OraclePodSeconds/k.PodSeconds)
+}
+
+func (c *contest) cells(e entry) string {
+	tuned := ""
+	if t := e.Tuned; t != nil {
+		if tuned = fmt.Sprintf("%.2f", t.PodSeconds/c.Knative.PodSeconds); t.LateShare > e.LateShare {
+			tuned = "!" + tuned
 		}
-		row += fmt.Sprintf(" | %5.2f %5.1f%% %6d %9s", e.PodSeconds/k.PodSeconds, 100*e.LateShare, e.PodStarts, tuned)
 	}
-	return row + fmt.Sprintf(" | %6.2f", c.OraclePodSeconds/k.PodSeconds)
+	return fmt.Sprintf("%5.2f %5.1f%% %6d %9s", e.PodSeconds/c.Knative.PodSeconds, 100*e.LateShare, e.PodStarts, tuned)
 }
 
 // judge names every target that is missed.
