@@ -1,5 +1,5 @@
 // Command activator measures Swell's activator beside Knative's and a bare reverse proxy.
-// "make bench-activator" runs it inside the test cluster's network. docs/testing.md has the method.
+// "make bench-activator" runs it inside the test cluster's network. docs/benchmarks.md has the method.
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Command traces plays real and made-up traces against Swell's policies, Knative's scaler and one that knows the future.
-// docs/policies.md has the method.
+// docs/benchmarks.md has the method.
 package main
 
 import (
