@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,7 +52,11 @@ func TestAnOldRevisionGoesToZeroAfterARollOut(t *testing.T) {
 	s := deploy(t, "roll-out", 0, append(tenEach, "min-scale=1")...)
 	traffic := s.load(15)
 	eventually(t, "it has 2 pods", s.hasPods(2))
-	eventually(t, "an Event says why", event(t, namespace, s.revision, corev1.EventTypeNormal, "From 1 to 2", "at target 10 wants 2"))
+	// Whether a surge or a window asks first depends on the path that requests take.
+	eventually(t, "an Event says why", func() (bool, string) {
+		found, message := event(t, namespace, s.revision, corev1.EventTypeNormal, "From 1 to 2", "at target 10 wants")()
+		return found && (strings.HasSuffix(message, "wants 2") || strings.HasSuffix(message, "asks for 2")), message
+	})
 
 	old := *s
 	s.rollOut()
