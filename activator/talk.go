@@ -110,7 +110,7 @@ func (p *pool) hear(claims collector.Claims, now time.Time) {
 			t.peers = map[string]*peer{}
 		}
 		t.peers[claims.Source] = &peer{claims, now}
-		if p.lendable = p.canLend(); claims.Busy {
+		if claims.Busy {
 			p.prolong(now)
 		}
 	case claims.Sequence == t.sequence && t.underWay:
