@@ -12,6 +12,8 @@ const (
 	recentRequests = 200
 	// The service time counts as unknown once stallRequests should have ended, and each has run for stallLengths, and none has.
 	stallRequests, stallLengths = 10, 2
+	// These keep it from reading as unknown, and within a Duration.
+	shortestService, longestService = time.Microsecond, time.Hour
 	// firstStartup is assumed until a pod has been seen to start.
 	firstStartup = 5 * time.Second
 	// newStartup is the weight of the latest start.
@@ -49,7 +51,7 @@ func (s *serviceTime) seconds() float64 {
 	if s.unfinished > stallRequests*usual && s.each > max(stallLengths*usual, collector.Brief.Seconds()) {
 		return 0
 	}
-	return min(max(s.ran/s.completions, 1e-6), remembered.Seconds())
+	return min(max(s.ran/s.completions, shortestService.Seconds()), longestService.Seconds())
 }
 
 // startupTime learns how long a pod takes from being asked for to being ready.
