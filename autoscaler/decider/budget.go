@@ -60,6 +60,11 @@ func (b *Budget) Charge(pods int32) {
 // Refund takes a charge back, so that it can be made again at the time when the pods really came.
 func (b *Budget) Refund(pods int32) { b.tokens = min(b.tokens+float64(pods), b.size()) }
 
+// EmptyAt leaves no more than has been earned since then, up to the last Advance.
+func (b *Budget) EmptyAt(then time.Time) {
+	b.tokens = min(b.tokens, b.rate*max(0, b.at.Sub(then).Seconds()))
+}
+
 // Due is when the budget will have earned enough for the given pods.
 func (b *Budget) Due(pods int32) time.Time {
 	short := float64(pods) - b.tokens

@@ -16,6 +16,8 @@ type Decider struct {
 	replicas int32
 	changes  changes
 	budget   Budget
+	// unseen is the latest time at which the count may have changed without a record.
+	unseen time.Time
 }
 
 // New returns a decider that takes count as its last decision.
@@ -108,7 +110,7 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 	if d.last.putOff() {
 		counts[StageLapse] = lapse(in, current, max(rushed, recalled), counts[StageStabilize])
 	}
-	counts[StagePolicies], until[StagePolicies] = d.changes.limit(in, current, counts[StageLapse])
+	counts[StagePolicies], until[StagePolicies] = d.limit(in, current, counts[StageLapse])
 	counts[StageHold] = hold(in.Load, free, current, counts[StagePolicies])
 	counts[StageBounds] = in.Spec.Bound(counts[StageHold])
 	counts[StagePace], until[StagePace] = pace(in, &d.budget, current, counts[StageBounds])

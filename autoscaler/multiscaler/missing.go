@@ -6,6 +6,8 @@ import (
 	"github.com/swell/swell/collector"
 )
 
+const unscraped = "the collector cannot scrape the pods"
+
 // gaps is what a revision remembers of load that it may not have heard of.
 type gaps struct {
 	// scrapesDue is since when scrapes are expected, and outage since when a source fails. Both are zero otherwise.
@@ -62,7 +64,7 @@ func (r *revision) scraperOutage(now time.Time) string {
 	case !due || now.Sub(later(r.load.scraped, r.gaps.scrapesDue)) <= silence:
 		return ""
 	case r.load.blind:
-		return "the collector cannot scrape the pods"
+		return unscraped
 	}
 	return "the collector is silent"
 }

@@ -29,6 +29,8 @@ type Target struct {
 	Established bool
 	// Follower says that someone else sets the count.
 	Follower bool
+	// Past, if set when the revision is first tracked, keeps its limits from starting afresh.
+	Past *decider.Past
 }
 
 // Status is the latest word on a revision.
@@ -36,8 +38,8 @@ type Status struct {
 	decider.Decision
 	// Load is the latest. The decision may rest on that of the last beat.
 	Load decider.Load
-	// Outage says that a source is at fault for what the load is missing.
-	Outage bool
+	// Outage says that a source is at fault for what the load is missing, and Blind that the pods cannot be scraped.
+	Outage, Blind bool
 	// Scraped is when the revision's pods were last asked for their load.
 	Scraped time.Time
 }
@@ -80,15 +82,13 @@ func New(changed func(collector.Key)) *Multiscaler {
 func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Status {
 	m.mu.Lock()
 	defer m.unlockAndNotify()
-	m.pacer.budget.Advance(now, target.Spec.ClusterPace)
+	m.pacer.budget.advance(now, target.Spec.ClusterPace)
 	r := m.revisions[key]
 	if r == nil || r.target.UID != target.UID {
 		m.pacer.forget(r)
 		r = newRevision(key, target, now)
 		m.revisions[key] = r
-		if target.Spec.InitialScale > 0 {
-			m.pacer.budget.Charge(target.Count) // Knative's controller has just started them.
-		}
+		m.pacer.budget.admit(r)
 	}
 	m.pacer.account(r, target.Count)
 	r.retarget(target, now)

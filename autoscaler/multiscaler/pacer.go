@@ -13,7 +13,7 @@ const resumeGap = 10 * time.Millisecond
 type pacer struct {
 	// paced wait for their own budget, and queued for the cluster's.
 	paced, queued map[*revision]struct{}
-	budget        decider.Budget
+	budget        clusterBudget
 	// turns counts the grants, and owed the pods granted since the last that was set aside.
 	turns uint64
 	owed  int64

@@ -28,6 +28,9 @@ type revision struct {
 func newRevision(key collector.Key, target Target, now time.Time) *revision {
 	r := &revision{key: key, target: target, load: newLoad(now), watched: now}
 	r.decider = decider.New(r.input(now), target.wanted())
+	if target.Past != nil {
+		r.decider.Recall(*target.Past)
+	}
 	if target.Established {
 		r.gaps.doubt(now, "the autoscaler has just started")
 	} else {
@@ -110,7 +113,7 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from *sourc
 	}
 
 	old := r.status
-	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Scraped: r.load.scraped}
+	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: missing == unscraped, Scraped: r.load.scraped}
 	if missing != "" && !outage && r.status.Settled() == decider.StageHold {
 		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
 	}

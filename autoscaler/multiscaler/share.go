@@ -15,8 +15,8 @@ const setAside = 4
 // that has been carried out, a first pod, or another writer's change.
 func (p *pacer) account(r *revision, count int32) {
 	if count != r.target.Count {
-		p.budget.Refund(max(0, r.granted-r.target.Count))
-		p.budget.Charge(max(0, count-r.target.Count))
+		p.budget.refund(max(0, r.granted-r.target.Count))
+		p.budget.charge(r, max(0, count-r.target.Count))
 		r.granted = 0
 	}
 }
@@ -27,8 +27,8 @@ func (m *Multiscaler) share(now time.Time) {
 	if len(p.queued) == 0 {
 		return
 	}
-	p.budget.Advance(now, p.budget.Rate())
-	if room := p.budget.Room(); room >= p.budget.Step() {
+	p.budget.advance(now, p.budget.all.Rate())
+	if room := p.budget.room(); room >= p.budget.step() {
 		urgent, others := p.queues()
 		var aside int32
 		if len(urgent) > 0 && len(others) > 0 {
@@ -40,7 +40,7 @@ func (m *Multiscaler) share(now time.Time) {
 		m.deal(urgent, room, now)
 	}
 	if len(p.queued) > 0 {
-		p.wakeAt(p.budget.Due(p.budget.Step()))
+		p.wakeAt(p.budget.due())
 	}
 }
 
@@ -84,7 +84,7 @@ func (m *Multiscaler) grant(r *revision, pods int32, now time.Time) int32 {
 	r.granted = before + min(pods, r.status.After(decider.StagePending)-before)
 	m.decide(r, r.decider.React, now)
 	taken := max(0, r.granted-before)
-	m.pacer.budget.Charge(taken)
+	m.pacer.budget.charge(r, taken)
 	m.pacer.turns++
 	r.turn = m.pacer.turns
 	return taken

@@ -2,6 +2,7 @@ package kpa
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"go.uber.org/zap"
@@ -19,6 +20,7 @@ const (
 	eventScaled      = "Scaled"
 	eventLoadMissing = "LoadMissing"
 	eventLastPodKept = "LastPodKept"
+	eventNotScaled   = "NotScaled"
 )
 
 const keptChanges = 10
@@ -49,6 +51,14 @@ func announce(ctx context.Context, v *view, next plan) {
 		zap.Int32("ready", v.ready), zap.String("reason", next.reason))
 	controller.GetEventRecorder(ctx).Eventf(v.pa, corev1.EventTypeNormal, eventScaled,
 		"From %d to %d: %s", v.scale.replicas, next.replicas, next.reason)
+}
+
+// notScaled is silent about a write that ended with the lease.
+func notScaled(ctx context.Context, err error) []shared.Warning {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil
+	}
+	return []shared.Warning{{Reason: eventNotScaled, Message: "Could not " + err.Error()}}
 }
 
 func warnings(v *view, next plan) []shared.Warning {

@@ -13,6 +13,8 @@ type memory struct {
 	// resolved is those settings at a container concurrency.
 	resolved    settings.Revision
 	concurrency int64
+	// tracked says that the multiscaler knows the revision.
+	tracked bool
 	// written is our last write, until the cache shows it.
 	written *scale
 	warned  shared.Warned

@@ -24,6 +24,9 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
+// rewrite is the pause after a failed write. The queue's own would grow to minutes, and outlast the fault.
+const rewrite = 2 * time.Second
+
 // tracker is the part of the multiscaler that the reconciler uses.
 type tracker interface {
 	Track(collector.Key, multiscaler.Target, time.Time) multiscaler.Status
@@ -86,14 +89,17 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 
 	next := r.plan(ctx, v)
 	applying := warnings(v, next)
-	defer v.show(next, applying)
-	v.memory.warned.Warn(ctx, pa, applying)
+	defer func() {
+		v.memory.warned.Warn(ctx, pa, applying)
+		v.show(next, applying)
+	}()
 	if next.replicas < v.scale.replicas {
 		r.sparer.spare(ctx, v, next.replicas)
 	}
 	if next.replicas != v.scale.replicas {
 		if err := r.replicas.write(ctx, v, next.replicas); err != nil {
-			return err
+			applying = append(applying, notScaled(ctx, err)...)
+			return controller.NewRequeueAfter(rewrite)
 		}
 		announce(ctx, v, next)
 		v.scale = *v.memory.written
@@ -166,11 +172,15 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 
 func (r *reconciler) track(v *view) multiscaler.Status {
 	pa := v.pa
-	return r.tracker.Track(v.key(), multiscaler.Target{
+	target := multiscaler.Target{
 		UID: string(pa.UID), Spec: v.settings.Spec, Count: v.scale.replicas, Ready: v.ready,
 		Asleep:      pa.Status.IsInactive(),
 		Direct:      v.sks.Spec.Mode == netv1alpha1.SKSOperationModeServe,
 		Established: pa.Status.IsScaleTargetInitialized(),
 		Follower:    v.follower,
-	}, r.now())
+	}
+	if !v.memory.tracked {
+		target.Past, v.memory.tracked = past(v), true
+	}
+	return r.tracker.Track(v.key(), target, r.now())
 }

@@ -3,6 +3,7 @@ package kpa
 import (
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +21,8 @@ type scale struct {
 	uid        types.UID
 	generation int64
 	replicas   int32
+	// changed is read only until the revision is tracked.
+	changed time.Time
 }
 
 // replicas reads and writes spec.replicas of whatever a PodAutoscaler scales.
@@ -37,7 +40,11 @@ func (r replicas) read(pa *v1alpha1.PodAutoscaler, m *memory) (scale, error) {
 	if w := m.written; w != nil && w.uid == target.UID && w.generation > target.Generation {
 		return *w, nil
 	}
-	return scale{target.UID, target.Generation, ptr.Deref(target.Spec.Replicas, 1)}, nil
+	current := scale{uid: target.UID, generation: target.Generation, replicas: ptr.Deref(target.Spec.Replicas, 1)}
+	if !m.tracked {
+		current.changed = replicasChanged(target.ManagedFields)
+	}
+	return current, nil
 }
 
 // write patches the object itself: Knative's role has no right to its scale subresource.
@@ -56,6 +63,6 @@ func (r replicas) write(ctx context.Context, v *view, count int32) error {
 	if err != nil {
 		return fmt.Errorf("scale %s to %d: %w", name, count, err)
 	}
-	v.memory.written = &scale{patched.GetUID(), patched.GetGeneration(), count}
+	v.memory.written = &scale{uid: patched.GetUID(), generation: patched.GetGeneration(), replicas: count}
 	return nil
 }

@@ -3,7 +3,9 @@ package kpa
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	"knative.dev/pkg/apis"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
@@ -15,6 +17,10 @@ const (
 	reasonQueued    = "Queued"
 	reasonTimedOut  = "TimedOut"
 )
+
+// conditionScraped is there only while it is false, and has no part in Ready. Faults that concern every
+// revision have only Events: a write to each status would hold up the wake-ups.
+const conditionScraped apis.ConditionType = "PodsScraped"
 
 // needed is the ready pods that make the revision active. It is 0 only for one that starts at zero.
 func needed(v *view) int32 {
@@ -35,6 +41,16 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	shared.MirrorService(status, sks)
 	if v.ready >= needed(v) && status.ServiceName != "" {
 		status.MarkScaleTargetInitialized()
+	}
+
+	conditions := v.pa.GetConditionSet().Manage(status)
+	if v.status.Blind {
+		conditions.SetCondition(apis.Condition{
+			Type: conditionScraped, Status: corev1.ConditionFalse, Severity: apis.ConditionSeverityWarning,
+			Reason: eventLoadMissing, Message: "The collector cannot scrape the pods. The count may grow but not fall.",
+		})
+	} else {
+		_ = conditions.ClearCondition(conditionScraped) // It fails only for a condition that Ready depends on.
 	}
 
 	active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)

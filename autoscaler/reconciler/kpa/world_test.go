@@ -62,6 +62,8 @@ type state struct {
 	missing               string
 	probeFails, unscraped bool
 	follower              bool
+	// refusal is the API server's answer to a write of the replicas.
+	refusal error
 	// occupancy answers a survey, and costs are the pods' deletion costs.
 	occupancy collector.Occupancy
 	costs     map[string]string
@@ -79,6 +81,7 @@ type world struct {
 	events  *record.FakeRecorder
 	tracked *multiscaler.Target
 	status  multiscaler.Status
+	written *v1alpha1.PodAutoscalerStatus
 	// spared holds the surveys and the writes to pods.
 	spared []string
 }
@@ -89,7 +92,7 @@ func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time)
 	if target.Asleep {
 		target.Count = 0
 	}
-	status := multiscaler.Status{Decision: decider.New(in, target.Count).Beat(in), Load: in.Load, Outage: strings.Contains(w.missing, "silent")}
+	status := multiscaler.Status{Decision: decider.New(in, target.Count).Beat(in), Load: in.Load, Outage: strings.Contains(w.missing, "silent"), Blind: w.missing == "blind"}
 	if !w.unscraped {
 		status.Scraped = now
 	}
@@ -255,6 +258,9 @@ func (w *world) recordMark(action clienttesting.Action) (bool, runtime.Object, e
 // record notes each call to the API server in a few words.
 func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error) {
 	if patch, ok := action.(clienttesting.PatchAction); ok {
+		if w.refusal != nil {
+			return true, nil, w.refusal
+		}
 		w.writes = append(w.writes, string(patch.GetPatch()))
 		patched := &unstructured.Unstructured{}
 		patched.SetGeneration(1)
@@ -269,6 +275,7 @@ func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error
 		w.writes = append(w.writes, fmt.Sprintf("%s %s with %d", action.GetVerb(), object.Spec.Mode, object.Spec.NumActivators))
 	case *v1alpha1.PodAutoscaler:
 		status := &object.Status
+		w.written = status
 		active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
 		w.writes = append(w.writes, fmt.Sprintf("want %d, %s, initialized %t",
 			status.GetDesiredScale(), strings.TrimSpace("active "+string(active.Status)+" "+active.Reason), status.IsScaleTargetInitialized()))
