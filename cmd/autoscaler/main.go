@@ -3,19 +3,19 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net"
+	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	filteredfactory "knative.dev/pkg/client/injection/kube/informers/factory/filtered"
 	"knative.dev/serving/pkg/apis/serving"
-	"knative.dev/serving/pkg/autoscaler/metrics"
 
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/autoscaler/reconciler/kpa"
 	"github.com/swell/swell/cmd/internal/boot"
 	"github.com/swell/swell/collector"
-	"github.com/swell/swell/collector/intake"
 )
 
 const component = "autoscaler"
@@ -41,9 +41,7 @@ func run(ctx context.Context, c *boot.Component) error {
 	if err != nil {
 		return err
 	}
-	ctx, held, err := joinElection(ctx, func(stat metrics.StatMessage) {
-		scaler.ReceiveSample(intake.Sample(stat), time.Now())
-	})
+	senders, err := watchSenders(ctx, os.Getenv(networksVariable))
 	if err != nil {
 		return err
 	}
@@ -54,7 +52,7 @@ func run(ctx context.Context, c *boot.Component) error {
 	if err := bus.SubscribeLoad(func(batch collector.Batch) { scaler.Receive(batch, time.Now()) }, malformed); err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":8080")
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint(":", statsPort))
 	if err != nil {
 		return err
 	}
@@ -64,11 +62,9 @@ func run(ctx context.Context, c *boot.Component) error {
 	context.AfterFunc(c.Stopping, stop)
 	group, ctx := errgroup.WithContext(ctx)
 	go scaler.Run(ctx)
-	go held.announce(ctx, bus.PublishLead)
-	group.Go(func() error { return controller.Run(ctx) })
+	go announce(ctx, controller.Leads, bus.PublishLead)
+	group.Go(func() error { return controller.Run(ctx, claimService) })
 	group.Go(func() error { return serveExplanations(ctx, controller.Explainer) })
-	group.Go(func() error {
-		return intake.Server{Receive: held.forwarder.Process, Malformed: malformed, Refuse: held.wrongHost}.Serve(ctx, listener)
-	})
+	group.Go(func() error { return statsServer(ctx, controller, senders, malformed).Serve(ctx, listener) })
 	return group.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -23,8 +24,9 @@ import (
 )
 
 var (
-	key    = collector.Key{Namespace: "default", Name: "hello"}
-	logger = zap.NewNop().Sugar()
+	key      = collector.Key{Namespace: "default", Name: "hello"}
+	stranger = netip.MustParseAddr("127.0.0.2")
+	logger   = zap.NewNop().Sugar()
 )
 
 func check(t *testing.T, err error) {
@@ -35,19 +37,21 @@ func check(t *testing.T, err error) {
 }
 
 type served struct {
-	url     string
-	samples chan collector.Sample
-	errs    chan error
-	stop    context.CancelFunc
+	url                string
+	samples, forwarded chan collector.Sample
+	errs               chan error
+	stop               context.CancelFunc
 }
 
 func serve(t *testing.T) served {
 	ctx, stop := context.WithCancel(t.Context())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	check(t, err)
-	s := served{"ws://" + listener.Addr().String(), make(chan collector.Sample, 10), make(chan error, 10), stop}
+	s := served{"ws://" + listener.Addr().String(), make(chan collector.Sample, 10), make(chan collector.Sample, 10), make(chan error, 10), stop}
 	go func() {
 		_ = Server{
+			Admit:     func(peer netip.Addr) bool { return peer != stranger },
+			Forward:   func(stat metrics.StatMessage) { s.forwarded <- Sample(stat) },
 			Receive:   func(stat metrics.StatMessage) { s.samples <- Sample(stat) },
 			Malformed: func(err error) { s.errs <- err },
 			Refuse:    func(host string) bool { return host == "elsewhere" },
@@ -74,6 +78,21 @@ func TestAStockActivatorReachesOurServer(t *testing.T) {
 	want := collector.Sample{Source: "stock", Key: key, Concurrency: 3, RPS: 4}
 	if got := wait.Receive(t, "the good stat", s.samples); got != want || len(s.errs) != 2 {
 		t.Errorf("got %+v and %d errors, want %+v and 2", got, len(s.errs), want)
+	}
+	if got := wait.Receive(t, "the forwarded stat", s.forwarded); got != want {
+		t.Errorf("forwarded %+v, want %+v", got, want)
+	}
+}
+
+func TestAStrangerIsRefused(t *testing.T) {
+	dialer := gorilla.Dialer{NetDialContext: (&net.Dialer{LocalAddr: &net.TCPAddr{IP: stranger.AsSlice()}}).DialContext}
+	_, response, err := dialer.Dial(serve(t).url, nil)
+	if response == nil {
+		t.Skip("this host has no second loopback address:", err)
+	}
+	check(t, response.Body.Close())
+	if response.StatusCode != http.StatusForbidden {
+		t.Errorf("got %s, want 403", response.Status)
 	}
 }
 

@@ -51,12 +51,16 @@ func NewSender(ctx context.Context, url string, logger *zap.SugaredLogger) *Send
 }
 
 func send(conn *websocket.ManagedConnection, stats []metrics.StatMessage) error {
-	wire := metrics.ToWireStatMessages(stats)
-	data, err := wire.Marshal()
+	data, err := encode(stats)
 	if err != nil {
 		return err
 	}
 	return conn.SendRaw(gorilla.BinaryMessage, data)
+}
+
+func encode(stats []metrics.StatMessage) ([]byte, error) {
+	wire := metrics.ToWireStatMessages(stats)
+	return wire.Marshal()
 }
 
 // Observe must see every batch of one meter, in order, and sends its load if wanted. It never blocks.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -25,8 +26,11 @@ const (
 
 // Server takes stats from activators and from other autoscalers. It also answers the kubelet's probes.
 type Server struct {
+	// Admit says whether a client at this address may send stats.
+	Admit func(netip.Addr) bool
 	// Receive is called with each valid stat, from one goroutine for each client.
-	Receive func(metrics.StatMessage)
+	// Forward, if set, is called likewise with those that no Forwarder sent.
+	Receive, Forward func(metrics.StatMessage)
 	// Malformed is called for each message or stat that is dropped.
 	Malformed func(error)
 	// Refuse, if set, turns away clients by the host that they asked for.
@@ -49,6 +53,13 @@ func (s Server) Serve(ctx context.Context, listener net.Listener) error {
 func (s Server) accept(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	if header.IsKubeletProbe(r) {
 		return
+	}
+	if peer, err := netip.ParseAddrPort(r.RemoteAddr); err != nil || !s.Admit(peer.Addr().Unmap()) {
+		http.Error(w, "only activators may send stats", http.StatusForbidden)
+		return
+	}
+	if r.URL.Path == forwardedPath {
+		s.Forward = nil
 	}
 	if s.Refuse != nil && s.Refuse(r.Host) {
 		http.Error(w, "this autoscaler does not hold that lease", http.StatusMisdirectedRequest)
@@ -93,7 +104,9 @@ func (s Server) decode(data []byte, sender string) {
 			s.Malformed(fmt.Errorf("stat of %.128q from %s: %w", stat.Key.String(), sender, err))
 			continue
 		}
-		s.Receive(stat)
+		if s.Receive(stat); s.Forward != nil {
+			s.Forward(stat)
+		}
 	}
 }
 

@@ -38,14 +38,21 @@ const workers = 16
 
 // Controller is the controller with the parts that its caller feeds, runs and serves.
 type Controller struct {
-	*controller.Impl
 	Scaler *multiscaler.Multiscaler
 	// Explainer serves the routes of package explain.
 	Explainer http.Handler
+
+	impl   *controller.Impl
+	leases *leases
+	resync func()
 }
 
 // NewController needs a ctx that carries Knative's injected informers, with a pod informer filtered by serving.RevisionUID.
 func NewController(ctx context.Context, configMaps configmap.Watcher, survey Surveyor) (*Controller, error) {
+	leases, err := newLeases(ctx)
+	if err != nil {
+		return nil, err
+	}
 	ctx = shared.WithRecorder(ctx)
 	pods := podinformer.Get(ctx, serving.RevisionUID)
 	r := &reconciler{
@@ -77,5 +84,5 @@ func NewController(ctx context.Context, configMaps configmap.Watcher, survey Sur
 			scaler.Expect(names, time.Now())
 			r.sparer.activators.Store(int32(len(names)))
 		}))
-	return &Controller{impl, scaler, r.explainer()}, err
+	return &Controller{scaler, r.explainer(), impl, leases, resync}, err
 }

@@ -1,0 +1,72 @@
+package kpa
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/swell/swell/autoscaler/internal/election"
+)
+
+func TestTheStatusSaysThatPodsCannotBeScrapedAndStaysReady(t *testing.T) {
+	w := newWorld(t, state{active: active, replicas: 3, ready: 3, mode: proxy, missing: "blind"})
+	w.reconcile()
+	if w.pa.Status = *w.written; !w.pa.Status.GetCondition(conditionScraped).IsFalse() || !w.pa.IsReady() {
+		t.Fatalf("got %+v", w.pa.Status.Conditions)
+	}
+	if got := w.reconcile(); len(got) > 0 {
+		t.Errorf("wrote %q again", got)
+	}
+	w.missing, w.load = "", 25
+	if w.reconcile(); w.written.GetCondition(conditionScraped) != nil {
+		t.Errorf("got %+v", w.written.Conditions)
+	}
+}
+
+func TestAWriteThatFailsWarnsOnceAndIsTriedAgainSoon(t *testing.T) {
+	w := newWorld(t, state{active: active, replicas: 3, ready: 3, mode: proxy, load: 45, refusal: errors.New("denied")})
+	want := []string{"Warning NotScaled Could not scale hello-deployment to 5: denied", "again in 2s", "again in 2s"}
+	if got := slices.Concat(w.reconcile(), w.reconcile()); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyTheFirstTrackOfARevisionThatWasScaledBeforeHasAPast(t *testing.T) {
+	w := newWorld(t, state{active: active, replicas: 3, ready: 3, mode: proxy, load: 25})
+	if w.reconcile(); w.tracked.Past == nil || len(w.tracked.Past.Started) != 3 || !w.tracked.Past.Changed.Equal(w.now) {
+		t.Errorf("got %+v, want 3 pods and, with no record, a change just now", w.tracked.Past)
+	}
+	if w.reconcile(); w.tracked.Past != nil {
+		t.Error("the past was read again")
+	}
+	w = newWorld(t, state{replicas: 1})
+	if w.reconcile(); w.tracked.Past != nil {
+		t.Error("a new revision has a past")
+	}
+}
+
+func TestTheLastChangeIsThatOfTheOwnerOfTheReplicas(t *testing.T) {
+	entry := func(second int64, subresource, fields string) metav1.ManagedFieldsEntry {
+		return metav1.ManagedFieldsEntry{Time: new(metav1.Unix(second, 0)), Subresource: subresource, FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
+	}
+	got := replicasChanged([]metav1.ManagedFieldsEntry{
+		entry(1, "", `{"f:spec":{"f:replicas":{}}}`), entry(2, "", `{"f:spec":{"f:template":{}}}`), entry(3, "status", `{"f:status":{"f:replicas":{}}}`), {},
+	})
+	if got.Unix() != 1 {
+		t.Errorf("got second %d, want 1", got.Unix())
+	}
+}
+
+func TestAUsersLeaseTimingsWin(t *testing.T) {
+	for data, want := range map[string]election.Timings{
+		"buckets=3":                   election.Default,
+		"buckets=3 leaseDuration=90s": {Lease: 90 * time.Second, Renew: 40 * time.Second, Retry: 10 * time.Second},
+	} {
+		if buckets, got, err := electionSettings(words("", data)); err != nil || buckets != 3 || got != want {
+			t.Errorf("%s: got %d, %+v, %v; want 3, %+v", data, buckets, got, err, want)
+		}
+	}
+}
