@@ -34,6 +34,19 @@ func TestAWriteThatFailsWarnsOnceAndIsTriedAgainSoon(t *testing.T) {
 	}
 }
 
+func TestAnOldRevisionThatKeepsCrashingReachesZero(t *testing.T) {
+	for settings, want := range map[string]time.Duration{"": time.Minute, "min-scale=1": 11 * time.Minute} {
+		w := newWorld(t, state{active: activating, replicas: 1, mode: proxy, unreachable: true, settings: settings})
+		began := w.now
+		for ; !slices.Contains(w.reconcile(), scaleTo(0)) && w.now.Sub(began) < hour; w.now = w.now.Add(time.Minute) {
+			w.backdate(w.pa.Status.Conditions, -50*time.Second) // Its pod was ready for a moment.
+		}
+		if got := w.now.Sub(began); got != want {
+			t.Errorf("%q: zero after %v, want %v", settings, got, want)
+		}
+	}
+}
+
 func TestOnlyTheFirstTrackOfARevisionThatWasScaledBeforeHasAPast(t *testing.T) {
 	w := newWorld(t, state{active: active, replicas: 3, ready: 3, mode: proxy, load: 25})
 	if w.reconcile(); w.tracked.Past == nil || len(w.tracked.Past.Started) != 3 || !w.tracked.Past.Changed.Equal(w.now) {

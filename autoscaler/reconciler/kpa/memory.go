@@ -2,6 +2,7 @@ package kpa
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/config/settings"
@@ -15,6 +16,8 @@ type memory struct {
 	concurrency int64
 	// tracked says that the multiscaler knows the revision.
 	tracked bool
+	// abandoned is since when it has had neither a route nor load, or zero.
+	abandoned time.Time
 	// written is our last write, until the cache shows it.
 	written *scale
 	warned  shared.Warned

@@ -39,6 +39,11 @@ type plan struct {
 }
 
 func (r *reconciler) plan(ctx context.Context, v *view) plan {
+	if v.status.Count > 0 || !v.settings.Spec.Unreachable {
+		v.memory.abandoned = time.Time{}
+	} else if v.memory.abandoned.IsZero() {
+		v.memory.abandoned = v.now
+	}
 	switch count := v.status.Count; {
 	case count > 0:
 		return plan{want: count, replicas: count, reason: v.status.Reason()}
@@ -56,14 +61,29 @@ func (r *reconciler) awaitActivation(v *view) plan {
 	if !set {
 		deadline = r.config.progressDeadline()
 	}
-	if v.pa.Status.CanFailActivation(v.now, deadline+deadlineMargin) {
+	if v.pa.Status.CanFailActivation(v.now, deadline+deadlineMargin) || v.abandonedFor() > deadline+deadlineMargin {
 		return plan{timedOut: true, reason: "the pods were not ready within the progress deadline of " + deadline.String()}
 	}
 	// The condition's time is in whole seconds, and unset in the first reconcile.
-	left := deadline + deadlineMargin + time.Second - min(v.now.Sub(activeChanged(v)), deadline+deadlineMargin)
+	left := deadline + deadlineMargin + time.Second - min(max(v.now.Sub(activeChanged(v)), v.abandonedFor()), deadline+deadlineMargin)
+	// Knative also calls a routed revision unreachable while its pods fail, and min-scale would bring those straight back.
+	if spec := v.settings.Spec; spec.Unreachable && spec.MinScale == 0 && v.pa.Status.IsScaleTargetInitialized() {
+		if left = min(left, spec.StableWindow-v.abandonedFor()); left <= 0 {
+			return plan{reason: "its pods are not ready, and it has neither a route nor load"}
+		}
+	}
 	next := keepStarting(v, left)
 	next.awaits = "its pods are ready, or the progress deadline passes"
 	return next
+}
+
+// abandonedFor is how long the revision has had neither a route nor load. Unlike the
+// Active condition's clock, it does not start again each time that a crashing pod does.
+func (v *view) abandonedFor() time.Duration {
+	if v.memory.abandoned.IsZero() {
+		return 0
+	}
+	return v.now.Sub(v.memory.abandoned)
 }
 
 func keepStarting(v *view, recheck time.Duration) plan {
@@ -82,7 +102,7 @@ func deactivate(v *view) plan {
 		return keepStarting(v, recovery-active)
 	}
 	next := plan{replicas: min(v.scale.replicas, 1), reason: v.status.Reason()}
-	if left := v.settings.Spec.StableWindow - active; left > 0 {
+	if left := v.settings.Spec.StableWindow - max(active, v.abandonedFor()); left > 0 {
 		next.want, next.replicas, next.recheck, next.kept = 1, 1, left, "the last pod stays for one window"
 	} else if missing := v.status.Load.Missing; missing != "" {
 		next.want, next.replicas, next.kept, next.awaits = 1, 1, missing, awaitsLoad
