@@ -58,17 +58,28 @@ make_network() {
 
 start() { "$@" >"log/$1.log" 2>&1 & }
 
+# The API server starts again when it is killed, but not while the file api-away exists.
+keep_api_server() {
+  while true; do
+    until [ ! -e api-away ]; do sleep 0.1; done
+    kube-apiserver "$@" >>log/kube-apiserver.log 2>&1 &
+    echo $! >api.pid
+    wait $! || sleep 1
+  done
+}
+
 start_kubernetes() {
   start registry "$SWELL_CLUSTER_DIR/bin/pause"
   start containerd --config containerd.toml
   start etcd --data-dir etcd --unsafe-no-fsync --listen-peer-urls http://127.0.0.1:2380 \
     --{listen,advertise}-client-urls=http://127.0.0.1:2379
-  start kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$NODE_IP" \
+  keep_api_server --etcd-servers http://127.0.0.1:2379 --advertise-address "$NODE_IP" \
     --service-cluster-ip-range 10.96.0.0/16 --authorization-mode Node,RBAC \
     --client-ca-file pki/ca.crt --tls-cert-file pki/api.crt --tls-private-key-file pki/api.key \
     --service-account-issuer https://kubernetes.default.svc --service-account-{,signing-}key-file=pki/accounts.key \
     --kubelet-client-certificate pki/admin.crt --kubelet-client-key pki/admin.key \
-    --kubelet-preferred-address-types InternalIP
+    --kubelet-preferred-address-types InternalIP \
+    --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 1000 &
   retry 120 kubectl get --raw /readyz
   local alone=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
   start kube-controller-manager "${alone[@]}" --root-ca-file pki/ca.crt \
