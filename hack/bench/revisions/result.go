@@ -1,0 +1,102 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// The targets. The one for CPU is for 10,000 revisions, a tenth of them active.
+const (
+	mostCores  = 0.1
+	longestP99 = 10 * time.Millisecond
+)
+
+var targetSize = size{10000, 1000}
+
+// result is one case. What does not name NATS is the multiscaler's process.
+type result struct {
+	Size    size
+	Tracked int
+	// Reports and Messages are those of a second.
+	Reports, Messages             float64
+	Cores, NATSCores              float64
+	Heap                          uint64
+	Resident, NATSResident        int
+	Collections                   uint32
+	Median, P99, Longest, WakeP99 time.Duration
+}
+
+const heading = "revisions  active reports/s messages/s   cores NATS cores heap MiB RSS MiB NATS MiB GCs  p50 ms  p99 ms  max ms wake p99 ms"
+
+func (r result) row() string {
+	return fmt.Sprintf("%9d %7d %9.0f %10.0f %7.4f %10.4f %8d %7d %8d %3d %7.2f %7.2f %7.2f %11.2f",
+		r.Tracked, r.Size.Active, r.Reports, r.Messages, r.Cores, r.NATSCores, r.Heap>>20, r.Resident>>20, r.NATSResident>>20, r.Collections,
+		milliseconds(r.Median), milliseconds(r.P99), milliseconds(r.Longest), milliseconds(r.WakeP99))
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }
+
+// judge prints each target beside its figure, and what each further revision costs.
+func judge(results []result) {
+	verdict := map[bool]string{true: "met", false: "MISSED"}
+	fmt.Println()
+	for _, r := range results {
+		if cores := r.Cores + r.NATSCores; r.Size == targetSize {
+			fmt.Printf("%-14v %.3f cores with NATS, target at most %v: %s\n", r.Size, cores, mostCores, verdict[cores <= mostCores])
+		}
+		fmt.Printf("%-14v p99 %.2f ms, target under %v: %s\n", r.Size, milliseconds(r.P99), longestP99, verdict[r.P99 < longestP99])
+	}
+	fmt.Println("\nThe multiscaler's cores for 1,000 more revisions; the target is no rise for active ones, and about none for idle ones:")
+	slices.SortFunc(results, func(a, b result) int { return a.Size.Active - b.Size.Active })
+	for i, from := range results {
+		if next := slices.IndexFunc(results[i+1:], func(r result) bool { return r.Size.Revisions == from.Size.Revisions && r.Size != from.Size }); next >= 0 {
+			to := results[i+1+next]
+			fmt.Printf("active %8.5f from %v to %v\n", 1000*(to.Cores-from.Cores)/float64(to.Size.Active-from.Size.Active), from.Size, to.Size)
+		}
+	}
+	for _, from := range results {
+		for _, to := range results {
+			if to.Size.Active == from.Size.Active && to.Tracked > from.Tracked {
+				fmt.Printf("idle   %8.5f from %v to %v\n", 1000*(to.Cores-from.Cores)/float64(to.Tracked-from.Tracked), from.Size, to.Size)
+			}
+		}
+	}
+}
+
+func (r result) addFigures(figures map[string]json.RawMessage) {
+	for name, value := range map[string]float64{
+		"CpuCores": r.Cores, "NatsCpuCores": r.NATSCores, "HeapBytes": float64(r.Heap), "MemoryBytes": float64(r.Resident),
+		"P50Seconds": r.Median.Seconds(), "P99Seconds": r.P99.Seconds(), "MaxSeconds": r.Longest.Seconds(), "WakeP99Seconds": r.WakeP99.Seconds(),
+	} {
+		figures[fmt.Sprintf("revisions%dActive%d%s", r.Size.Revisions, r.Size.Active, name)] = fmt.Appendf(nil, `{"swell": %g}`, value)
+	}
+}
+
+// merge writes figures into a file, and keeps the others that it has.
+func merge(path string, figures map[string]json.RawMessage) error {
+	all := map[string]json.RawMessage{}
+	data, err := os.ReadFile(path)
+	if err == nil {
+		var found map[string]json.RawMessage
+		err = json.Unmarshal(data, &found)
+		maps.Copy(all, found)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	maps.Copy(all, figures)
+	if data, err = json.MarshalIndent(all, "", "  "); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(data, '\n'), 0o644)
+}
