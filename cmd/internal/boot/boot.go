@@ -59,7 +59,7 @@ func Main(ctx context.Context, name string, run func(context.Context, *Component
 	}
 	config.Burst = cmp.Or(config.Burst, defaultBurst)
 	rest.SetDefaultWarningHandler(rest.NoWarnings{}) // They are about Endpoints, which Knative's roles tie us to.
-	ctx, c.informers = injection.Default.SetupInformers(ctx, config)
+	ctx, c.informers = injection.Default.SetupInformers(injection.WithConfig(ctx, config), config)
 	// In a mesh, the API server is out of reach until the sidecar is up.
 	_ = wait.PollUntilContextTimeout(c.Stopping, time.Second, time.Minute, true, func(context.Context) (bool, error) {
 		_, err := kubeclient.Get(ctx).Discovery().ServerVersion()
@@ -87,6 +87,9 @@ func Main(ctx context.Context, name string, run func(context.Context, *Component
 		}
 	}()
 
+	if err := trim(c.informers); err != nil {
+		logger.Fatalw("Cannot trim the informers", zap.Error(err))
+	}
 	if err := run(ctx, c); err != nil {
 		logger.Fatalw("Cannot go on", zap.Error(err))
 	}
