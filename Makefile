@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race lint generate e2e e2e-short conformance replay bench-traces bench-activator bench-reaction picture
+.PHONY: help build test race lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction picture
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,6 +41,9 @@ e2e-short: ## The same without the swaps, the outages and Knative's own tests
 
 conformance: ## Run 39 of Knative's own end-to-end tests against Swell
 	hack/e2e.sh conformance
+
+faults: ## Break one part after another under load, for Knative and for Swell, and write out/bench/faults.json
+	hack/e2e.sh faults
 
 bench-traces: ## Play the traces in TRACES and made-up ones against Swell and Knative, and write out/bench/traces.json
 	mkdir -p out/bench

@@ -5,7 +5,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/cluster/lib.sh"
 cd "$REPO"
 mode=${1:-}
-modes='short|full|replay|conformance|bench-activator|bench-reaction|reaction'
+modes='short|full|replay|conformance|faults|bench-activator|bench-reaction|reaction'
 [[ $mode =~ ^($modes)$ ]] || fail "usage: e2e.sh $modes"
 [[ $mode != replay || -r ${TRACE:-} ]] || fail "TRACE must name a copy of AzureLLMInferenceTrace_code.csv. See docs/testing.md."
 
@@ -20,7 +20,7 @@ if [[ -z ${KUBECONFIG:-} || -z ${KO_DOCKER_REPO:-} ]]; then
   exit
 fi
 
-case $mode in conformance | bench-*) [ -n "${OWN_CLUSTER:-}" ] || fail "make $mode runs only on the test cluster. Unset KUBECONFIG." ;; esac
+case $mode in conformance | faults | bench-*) [ -n "${OWN_CLUSTER:-}" ] || fail "make $mode runs only on the test cluster. Unset KUBECONFIG." ;; esac
 for program in kubectl ko; do command -v $program >/dev/null || fail "make e2e needs $program on PATH."; done
 echo "Testing on the context $(kubectl config current-context) of $KUBECONFIG."
 kubectl -n knative-serving get deployment controller >/dev/null ||
@@ -32,25 +32,8 @@ go build -o "$SWELL" ./cmd/swell
 export APP_IMAGE SWELL
 go_test() { go test -tags e2e -count 1 -v -timeout 40m -parallel 8 ./test/e2e "$@"; }
 
-install_swell() {
-  ko apply -f config/
-  for deployment in swell-nats swell-collector autoscaler autoscaler-hpa activator; do
-    kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
-  done
-}
-
-# These are the README's steps.
-restore_knative() {
-  kubectl apply -f "$SERVING_CORE" --selector 'app.kubernetes.io/component in (activator,autoscaler)'
-  kubectl apply -f "$SERVING_HPA"
-  for deployment in autoscaler autoscaler-hpa activator; do
-    kubectl -n knative-serving rollout status deployment $deployment --timeout 5m
-  done
-  kubectl -n knative-serving delete --selector app.kubernetes.io/part-of=swell \
-    deployment,service,configmap,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding
-}
-
-under_load() { SWAP="cd $(printf %q "$REPO"); $(declare -f "$1"); $1" go_test -run Swap; }
+install_swell() { hack/swap.sh swell; }
+under_load() { SWAP="$(printf %q "$here/swap.sh") $1" go_test -run Swap; }
 
 # It measures the scaler that is installed, and leaves the other's figures in the file.
 reaction=$REPO/out/bench/reaction.json
@@ -64,12 +47,12 @@ short)
 full)
   # Build first: on a small machine, compiling beside the load would starve it.
   ko resolve -f config/ >/dev/null
-  under_load install_swell
+  under_load swell
   go_test -skip 'Replay|Swap'
   if [ -n "${OWN_CLUSTER:-}" ]; then
     hack/cluster/knative-tests.sh TestAutoscaleUpDownUp TestFastScaleToZero TestTargetBurstCapacity TestActivatorOverload \
       TestWebSocketViaActivator TestGRPCStreamingPingViaActivator
-    SERVING_CORE=$STATE/serving-core.yaml SERVING_HPA=$STATE/serving-hpa.yaml under_load restore_knative
+    under_load knative
   fi
   ;;
 replay)
@@ -82,6 +65,11 @@ replay)
 conformance)
   install_swell
   hack/cluster/knative-tests.sh
+  ;;
+faults)
+  ko resolve -f config/ -f config/ha/ >/dev/null
+  rm -f "$REPO/out/bench/faults.json"
+  FAULTS=$REPO/out/bench/faults.json CLUSTER_STATE=$STATE go_test -timeout 2h -run "Faults/${ONLY:-}"
   ;;
 bench-activator)
   install_swell

@@ -12,6 +12,10 @@ import (
 )
 
 func main() {
+	// With LIFETIME it crashes that long after each start.
+	if lifetime, err := time.ParseDuration(os.Getenv("LIFETIME")); err == nil {
+		time.AfterFunc(lifetime, func() { log.Fatal("LIFETIME is over") })
+	}
 	server := &http.Server{
 		Addr:              ":" + cmp.Or(os.Getenv("PORT"), "8080"),
 		Handler:           http.HandlerFunc(answer),

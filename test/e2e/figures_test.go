@@ -25,8 +25,8 @@ const (
 // figures are by name, and then by scaler.
 type figures map[string]map[string]float64
 
-// record enters one scaler's medians in the file at path, and prints them beside the other's. An infinite one is left out, and fails the test.
-func record(t *testing.T, path, scaler string, samples map[string][]float64) {
+// record enters one scaler's medians in the file at path, and returns them with the other's. An infinite one is left out, and fails the test.
+func record(t *testing.T, path, scaler string, samples map[string][]float64) figures {
 	all := figures{}
 	if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
 		check(t, err)
@@ -40,13 +40,15 @@ func record(t *testing.T, path, scaler string, samples map[string][]float64) {
 			delete(all[name], scaler)
 			t.Errorf("%s of %s has no median: too many rounds never got there", name, scaler)
 		}
-		t.Logf("%s of %s by round: %.4f", name, scaler, values)
+		if len(values) > 1 {
+			t.Logf("%s of %s by round: %.4f", name, scaler, values)
+		}
 	}
 	data, err := json.MarshalIndent(all, "", "  ")
 	check(t, err)
 	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	check(t, os.WriteFile(path, append(data, '\n'), 0o644))
-	all.print()
+	return all
 }
 
 func (f figures) print() {

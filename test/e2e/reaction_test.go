@@ -67,7 +67,7 @@ func TestReaction(t *testing.T) {
 			})
 		}
 	}
-	record(t, path, scaler, seconds)
+	record(t, path, scaler, seconds).print()
 }
 
 // sleepers returns services that have had a request and gone to zero.

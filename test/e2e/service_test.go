@@ -38,21 +38,26 @@ type service struct {
 	remove func()
 }
 
-// create makes a service for the rest of the test. Settings are annotations, as KEY=VALUE.
+// create makes a service for the rest of the test. Settings are annotations as key=value, or variables as KEY=value.
 func create(t *testing.T, name string, slots int64, settings ...string) *service {
 	t.Helper()
 	object := &servingv1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	template := &object.Spec.Template
 	template.Annotations = map[string]string{}
+	container := corev1.Container{Image: os.Getenv("APP_IMAGE")}
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
+		if key == strings.ToUpper(key) {
+			container.Env = append(container.Env, corev1.EnvVar{Name: key, Value: value})
+			continue
+		}
 		if !strings.Contains(key, "/") {
 			key = prefix + key
 		}
 		template.Annotations[key] = value
 	}
 	template.Spec.ContainerConcurrency = &slots
-	template.Spec.Containers = []corev1.Container{{Image: os.Getenv("APP_IMAGE")}}
+	template.Spec.Containers = []corev1.Container{container}
 	services := serving.ServingV1().Services(namespace)
 	_, err := services.Create(t.Context(), object, metav1.CreateOptions{})
 	check(t, err)
@@ -175,15 +180,25 @@ func (s *service) wake() time.Duration {
 	return asked
 }
 
-// traffic is a fixed number of clients that each wait for their answer. Any failed request fails the test.
+// traffic is a fixed number of clients that each wait for their answer.
 type traffic struct {
 	stop func()
 	last atomic.Pointer[http.Header]
 }
 
+// load is traffic in which any failed request fails the test.
 func (s *service) load(clients int) *traffic {
+	var told atomic.Int64
 	// The test's own limits end it far sooner. This one bounds the load if they do not.
-	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
+	return s.send(clients, 15*time.Minute, func(_ time.Time, err error) {
+		if told.Add(1) <= 5 {
+			s.t.Errorf("a request failed: %v", err)
+		}
+	})
+}
+
+func (s *service) send(clients int, limit time.Duration, fail func(sent time.Time, err error)) *traffic {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	var (
 		tr           traffic
 		running      sync.WaitGroup
@@ -194,14 +209,14 @@ func (s *service) load(clients int) *traffic {
 		running.Go(func() {
 			// Lengths differ, so that the clients do not keep step.
 			for work := time.Second + time.Duration(i)*7*time.Millisecond; ctx.Err() == nil; sent.Add(1) {
+				began := time.Now()
 				answer, err := s.get(context.WithoutCancel(ctx), work)
 				if err == nil {
 					tr.last.Store(&answer)
 					continue
 				}
-				if failed.Add(1) <= 5 {
-					s.t.Errorf("a request failed: %v", err)
-				}
+				failed.Add(1)
+				fail(began, err)
 				time.Sleep(work)
 			}
 		})

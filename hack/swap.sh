@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# swap.sh STATE... brings the cluster to each state in turn. All but the first two need the test cluster.
+#   swell, swell-ha                    the install of docs/install.md, and that of docs/operations.md
+#   knative                            the README's way back
+#   knative-ha                         a second autoscaler and activator for stock Knative
+#   stock-autoscaler, stock-activator  that one component of Knative's
+set -euo pipefail
+. "$(dirname "$0")/cluster/lib.sh"
+cd "$REPO"
+
+k() { kubectl -n knative-serving "$@"; }
+await() { for deployment; do k rollout status deployment "$deployment" --timeout 5m; done; }
+stock() { kubectl apply -f "$STATE/serving-core.yaml" --selector "app.kubernetes.io/component in ($1)"; }
+# A HorizontalPodAutoscaler takes a moment to raise the replicas.
+await_replicas() { for deployment in "${@:2}"; do k wait deployment "$deployment" --for "jsonpath={.spec.replicas}=$1" --timeout 1m; done; }
+ours=(swell-nats swell-collector autoscaler autoscaler-hpa activator)
+
+for state; do
+  case $state in
+  swell)
+    ko apply -f config/
+    await "${ours[@]}"
+    ;;
+  swell-ha)
+    ko apply -f config/ -f config/ha/
+    await_replicas 3 swell-nats
+    await_replicas 2 "${ours[@]:1}"
+    await "${ours[@]}"
+    ;;
+  knative)
+    stock activator,autoscaler
+    kubectl apply -f "$STATE/serving-hpa.yaml"
+    await autoscaler autoscaler-hpa activator
+    k delete --selector app.kubernetes.io/part-of=swell \
+      deployment,service,configmap,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding,hpa,pdb,networkpolicy
+    ;;
+  knative-ha)
+    k scale deployment autoscaler activator --replicas 2
+    await autoscaler activator
+    ;;
+  stock-autoscaler | stock-activator)
+    stock "${state#stock-}"
+    await "${state#stock-}"
+    ;;
+  *) fail "swap.sh knows no state $state." ;;
+  esac
+done
