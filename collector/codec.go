@@ -3,6 +3,7 @@ package collector
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -66,6 +67,7 @@ func DecodeBatch(data []byte) (batch Batch, dropped []error, err error) {
 	if n := len(message.Reports); n > reportsPerMessage {
 		return Batch{}, nil, fmt.Errorf("batch from %q has %d reports, over the limit of %d", batch.Source, n, reportsPerMessage)
 	}
+	batch.Reports = slices.Grow(batch.Reports, len(message.Reports))
 	for _, r := range message.Reports {
 		report := Report{
 			Key: Key{r.Namespace, r.Name}, Since: time.Duration(r.SinceNanos),

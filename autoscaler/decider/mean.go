@@ -2,25 +2,9 @@ package decider
 
 import (
 	"math"
+	"slices"
 	"time"
 )
-
-// mean averages stretches of even load, given newest first.
-type mean interface {
-	add(load, seconds float64)
-	value() float64
-}
-
-type linearMean struct {
-	total, seconds float64
-}
-
-func (m *linearMean) add(load, seconds float64) {
-	m.total += load * seconds
-	m.seconds += seconds
-}
-
-func (m *linearMean) value() float64 { return tidy(m.total / m.seconds) }
 
 // Knative's constants: a second loses at least minDecay of its weight each second,
 // and enough that the window holds all but tailWeight of the whole.
@@ -29,34 +13,52 @@ const (
 	tailWeight = 1 - 0.9999
 )
 
-// weightedMean gives each second less weight than the one after it.
-type weightedMean struct {
-	decay float64
-	// weight is that of the next whole second.
-	weight        float64
+// mean averages stretches of even load, given newest first. The zero value gives every second the same weight.
+type mean struct {
 	total, summed float64
+	// With a decay, each second has less weight than the one after it. weight is that of the next whole second.
+	decay, weight float64
 	// normal divides by the weights used. Knative does not, so its young window reads low.
 	normal bool
 }
 
-func newWeightedMean(window, skipped time.Duration, normal bool) *weightedMean {
+func weightedMean(window, skipped time.Duration, normal bool) mean {
 	decay := max(minDecay, 1-math.Pow(tailWeight, 1/window.Seconds()))
-	return &weightedMean{decay: decay, weight: decay * math.Pow(1-decay, skipped.Seconds()), normal: normal}
+	return mean{decay: decay, weight: decay * math.Pow(1-decay, skipped.Seconds()), normal: normal}
 }
 
-func (m *weightedMean) add(load, seconds float64) {
-	share, kept := m.weight, 1-m.decay
-	if seconds != 1 {
-		kept = math.Pow(kept, seconds)
-		share *= (1 - kept) / m.decay
+func (m *mean) add(load, seconds float64) {
+	share := seconds
+	if m.decay > 0 {
+		kept := 1 - m.decay
+		share = m.weight
+		if seconds != 1 {
+			kept = math.Pow(kept, seconds)
+			share *= (1 - kept) / m.decay
+		}
+		m.weight *= kept
 	}
 	m.total += load * share
 	m.summed += share
-	m.weight *= kept
 }
 
-func (m *weightedMean) value() float64 {
-	if m.normal && m.total > 0 {
+// addSeconds takes a load for each of some whole seconds, oldest first.
+func (m *mean) addSeconds(loads []float64) {
+	total, summed, weight, kept := m.total, m.summed, m.weight, 1-m.decay
+	if m.decay == 0 {
+		weight = 1
+	}
+	for _, load := range slices.Backward(loads) {
+		total, summed, weight = total+load*weight, summed+weight, weight*kept
+	}
+	m.total, m.summed, m.weight = total, summed, weight
+}
+
+func (m *mean) value() float64 {
+	switch {
+	case m.decay == 0:
+		return tidy(m.total / m.summed)
+	case m.normal && m.total > 0:
 		// Old load weighs next to nothing, but keeps the last pod until it leaves the window.
 		return max(tidy(m.total/m.summed), 1/precision)
 	}

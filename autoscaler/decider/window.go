@@ -1,6 +1,7 @@
 package decider
 
 import (
+	"slices"
 	"time"
 )
 
@@ -15,6 +16,7 @@ type window struct {
 	origin      time.Time
 	first, last instant
 	// buckets is a ring of load-seconds. A length that starts in mid-second touches one bucket more.
+	// It is nil while all would be zero.
 	buckets []float64
 }
 
@@ -23,13 +25,29 @@ func (w *window) resize(length time.Duration) {
 		return
 	}
 	old := *w
-	w.length, w.buckets = length, make([]float64, length/time.Second+1)
+	w.length, w.buckets = length, nil
 	if w.origin.IsZero() {
 		return
 	}
 	w.first = max(w.first, secondBefore(w.last)-min(length, old.length))
+	if old.buckets == nil {
+		return
+	}
+	w.allocate()
 	for second := floor(w.first); second < w.last; second += time.Second {
 		*w.bucket(second) = *old.bucket(second)
+	}
+}
+
+func (w *window) allocate() {
+	if w.buckets == nil {
+		w.buckets = make([]float64, w.length/time.Second+1)
+	}
+}
+
+func (w *window) compact() {
+	if !slices.ContainsFunc(w.buckets, func(load float64) bool { return load != 0 }) {
+		w.buckets = nil
 	}
 }
 
@@ -41,16 +59,19 @@ func (w *window) add(span Span) {
 		w.last = w.first
 		clear(w.buckets)
 	}
+	if span.Load != 0 {
+		w.allocate()
+	}
 	from, to := span.From.Sub(w.origin), span.To.Sub(w.origin)
 	oldest := secondBefore(max(to, w.last)) - w.length
-	for second := max(oldest, secondBefore(w.last)+time.Second); second < to; second += time.Second {
+	for second := max(oldest, secondBefore(w.last)+time.Second); second < to && w.buckets != nil; second += time.Second {
 		*w.bucket(second) = 0
 	}
 	if from = max(from, oldest, 0); from >= to {
 		return
 	}
 	w.first, w.last = min(w.first, from), max(w.last, to)
-	for second := floor(from); second < to; second += time.Second {
+	for second := floor(from); second < to && span.Load != 0; second += time.Second {
 		*w.bucket(second) += span.Load * overlap(from, to, second, second+time.Second).Seconds()
 	}
 }
@@ -75,22 +96,32 @@ func (w *window) average(spec Spec, now time.Time, estimates []Span) float64 {
 		end = min(at, w.last)
 	}
 	start := max(w.first, at-w.length)
-	if start >= end || start >= w.last && len(estimates) == 0 {
+	if start >= end || (start >= w.last || w.buckets == nil) && len(estimates) == 0 {
 		return 0
 	}
 
-	var sum mean = &linearMean{}
+	w.allocate()
+	var sum mean
 	if spec.Weighted {
-		sum = newWeightedMean(w.length, at-end, spec.Policy != Classic)
+		sum = weightedMean(w.length, at-end, spec.Policy != Classic)
 	}
 	estimated := end
 	for _, e := range estimates {
 		estimated = min(estimated, e.From.Sub(w.origin))
 	}
+	oldest := max(start, secondBefore(w.last)-w.length)
 	for second := secondBefore(end); second+time.Second > start; second -= time.Second {
 		from, to := max(second, w.first), min(second+time.Second, end)
 		if to <= estimated {
 			estimates = nil // They reach back only a few seconds.
+			if to-from == time.Second && second >= oldest && second < w.last {
+				// Whole buckets need no arithmetic on times. They go back to the oldest, or to the start of the ring.
+				newest := w.index(second)
+				earlier := min(newest, int((second-oldest)/time.Second))
+				sum.addSeconds(w.buckets[newest-earlier : newest+1])
+				second -= instant(earlier) * time.Second
+				continue
+			}
 		}
 		sum.add(w.loadSeconds(second, from, to, estimates)/(to-from).Seconds(), (to - max(from, start)).Seconds())
 	}
@@ -113,9 +144,9 @@ func (w *window) loadSeconds(second, from, to instant, estimates []Span) float64
 	return total
 }
 
-func (w *window) bucket(second instant) *float64 {
-	return &w.buckets[int(second/time.Second)%len(w.buckets)]
-}
+func (w *window) bucket(second instant) *float64 { return &w.buckets[w.index(second)] }
+
+func (w *window) index(second instant) int { return int(second/time.Second) % len(w.buckets) }
 
 func floor(t instant) instant { return t.Truncate(time.Second) }
 

@@ -32,6 +32,12 @@ func (w *Windows) Averages(spec Spec, now time.Time, estimates []Span) (stable, 
 	return w.stable.average(spec, now, estimates), w.panic.average(spec, now, estimates)
 }
 
+// Compact frees the memory of a window that holds no load. It changes no average.
+func (w *Windows) Compact() {
+	w.stable.compact()
+	w.panic.compact()
+}
+
 func (w *Windows) resize(spec Spec) {
 	w.stable.resize(spec.StableWindow)
 	w.panic.resize(spec.PanicWindow)

@@ -11,6 +11,7 @@ const clearly = 1.5
 
 // lane is one way that requests take. Each instant of it enters the windows once, however often it is reported.
 type lane struct {
+	name    string
 	through time.Time
 	// recent is the load of about the last second. It stands in for the time after through.
 	recent           float64

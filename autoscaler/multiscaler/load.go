@@ -1,7 +1,7 @@
 package multiscaler
 
 import (
-	"maps"
+	"slices"
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
@@ -18,8 +18,9 @@ type load struct {
 	// arrivals are those of the last report.
 	arrivals float64
 	since    time.Time
-	cursors  map[string]*cursor
-	lanes    map[string]*lane
+	// A revision has few sources, and each decision reads them all, so they lie side by side.
+	cursors []cursor
+	lanes   []lane
 	// scraped is the time of the last scrape that worked, and blind says that a later one did not.
 	scraped time.Time
 	blind   bool
@@ -29,24 +30,25 @@ type load struct {
 
 // cursor is the last report of one source, against which the next is a difference.
 type cursor struct {
+	source          string
 	epoch, sequence uint64
 	since, elapsed  time.Duration
 	totals          collector.Totals
 	at              time.Time
 }
 
-func newLoad(now time.Time) load {
-	return load{since: now, cursors: map[string]*cursor{}, lanes: map[string]*lane{}}
-}
-
 // addReport takes a report that was made at the given time.
 func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *collector.Report, at time.Time) verdict {
-	last := l.cursors[batch.Source]
-	if last != nil && last.epoch == batch.Epoch && batch.Sequence <= last.sequence {
+	var last cursor
+	known := slices.IndexFunc(l.cursors, func(c cursor) bool { return c.source == batch.Source })
+	if known >= 0 {
+		last = l.cursors[known]
+	}
+	if known >= 0 && last.epoch == batch.Epoch && batch.Sequence <= last.sequence {
 		return stale
 	}
-	next := cursor{batch.Epoch, batch.Sequence, report.Since, batch.Elapsed, report.Totals, at}
-	if last == nil || last.epoch != batch.Epoch || last.since != report.Since {
+	next := cursor{batch.Source, batch.Epoch, batch.Sequence, report.Since, batch.Elapsed, report.Totals, at}
+	if known < 0 || last.epoch != batch.Epoch || last.since != report.Since {
 		last = l.firstCursor(spec, next)
 	}
 	change, passed := report.Minus(last.totals), batch.Elapsed-last.elapsed
@@ -87,20 +89,24 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 		way.queue, way.spike = queue{}, spike{}
 	}
 	if batch.Goodbye {
-		*way = lane{through: way.through}
+		*way = lane{name: name, through: way.through}
 	}
-	l.cursors[batch.Source] = &next
+	if known >= 0 {
+		l.cursors[known] = next
+	} else {
+		l.cursors = append(l.cursors, next)
+	}
 	return used
 }
 
 // firstCursor is where totals that we have not seen before start. If they reach back to before the
 // revision was tracked, or beyond its window, their average says nothing of now and they only set the start.
-func (l *load) firstCursor(spec decider.Spec, first cursor) *cursor {
+func (l *load) firstCursor(spec decider.Spec, first cursor) cursor {
 	began := first.at.Add(first.since - first.elapsed)
 	if began.Before(l.since.Add(-collector.Interval)) || first.at.Sub(began) > spec.StableWindow+collector.Linger {
-		return &first
+		return first
 	}
-	return &cursor{elapsed: first.since, at: began}
+	return cursor{elapsed: first.since, at: began}
 }
 
 func (l *load) addSample(spec decider.Spec, sample collector.Sample, now time.Time) {
@@ -137,11 +143,12 @@ func (l *load) fill(spec decider.Spec, way *lane, span decider.Span) {
 func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 	var (
 		result    decider.Load
-		estimates []decider.Span
+		estimates = make([]decider.Span, 0, 8) // This many stay on the stack.
 		present   moment
 		service   = l.service.seconds()
 	)
-	for _, way := range l.lanes {
+	for i := range l.lanes {
+		way := &l.lanes[i]
 		if now.Sub(way.through) > silence {
 			continue
 		}
@@ -161,8 +168,8 @@ func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 }
 
 func (l *load) running() (running float64) {
-	for _, way := range l.lanes {
-		running += way.running
+	for i := range l.lanes {
+		running += l.lanes[i].running
 	}
 	return running
 }
@@ -170,15 +177,19 @@ func (l *load) running() (running float64) {
 // prune forgets the sources whose load has left the windows.
 func (l *load) prune(spec decider.Spec, now time.Time) {
 	horizon := now.Add(-spec.StableWindow - collector.Linger)
-	maps.DeleteFunc(l.cursors, func(_ string, c *cursor) bool { return c.at.Before(horizon) })
-	maps.DeleteFunc(l.lanes, func(_ string, way *lane) bool { return way.through.Before(horizon) })
+	l.cursors = slices.DeleteFunc(l.cursors, func(c cursor) bool { return c.at.Before(horizon) })
+	l.lanes = slices.DeleteFunc(l.lanes, func(way lane) bool { return way.through.Before(horizon) })
 }
 
+// lane returns a pointer that is good until the next call.
 func (l *load) lane(name string) *lane {
-	if l.lanes[name] == nil {
-		l.lanes[name] = &lane{}
+	for i := range l.lanes {
+		if l.lanes[i].name == name {
+			return &l.lanes[i]
+		}
 	}
-	return l.lanes[name]
+	l.lanes = append(l.lanes, lane{name: name})
+	return &l.lanes[len(l.lanes)-1]
 }
 
 // shapes reports whether the windows get the offered load without spikes, and not the requests present.

@@ -28,9 +28,9 @@ func (g *gaps) expectScrapes(due bool, now time.Time) {
 }
 
 // missing says why the revision's load may be higher than it seems, and whether a source is at fault.
-func (r *revision) missing(from *sources, now time.Time) (reason string, outage bool) {
+func (r *revision) missing(from absence, now time.Time) (reason string, outage bool) {
 	g, window := &r.gaps, r.target.Spec.StableWindow
-	silent, gone := from.silentActivators(now, window)
+	silent, gone := from.silent, from.goneSince(now.Add(-window))
 	if reason = r.scraperOutage(now); silent != "" {
 		reason = "activator " + silent + " is silent"
 	}
@@ -57,11 +57,15 @@ func (r *revision) missing(from *sources, now time.Time) (reason string, outage 
 	return "", false
 }
 
-// scraperOutage is set when requests can reach the pods directly, or last did, and nobody has looked since.
+// scrapesDue reports whether requests can reach the pods directly, or last did.
+func (r *revision) scrapesDue() bool {
+	return !r.gaps.scrapesDue.IsZero() || r.load.direct && r.target.Ready > 0
+}
+
+// scraperOutage is set when scrapes are due, and nobody has looked.
 func (r *revision) scraperOutage(now time.Time) string {
-	due := !r.gaps.scrapesDue.IsZero() || r.load.direct && r.target.Ready > 0
 	switch {
-	case !due || now.Sub(later(r.load.scraped, r.gaps.scrapesDue)) <= silence:
+	case !r.scrapesDue() || now.Sub(later(r.load.scraped, r.gaps.scrapesDue)) <= silence:
 		return ""
 	case r.load.blind:
 		return unscraped

@@ -57,12 +57,17 @@ type Dropped struct {
 // Multiscaler is safe for concurrent use.
 type Multiscaler struct {
 	changed func(collector.Key)
+	// beating is held for a whole beat, which lets go of mu now and then.
+	beating sync.Mutex
 
 	mu        sync.Mutex
 	revisions map[collector.Key]*revision
-	sources   sources
-	dropped   Dropped
-	pacer     pacer
+	// awake are the revisions that the next beat decides.
+	awake    []*revision
+	lastBeat beat
+	sources  sources
+	dropped  Dropped
+	pacer    pacer
 	// pending holds the keys for changed, which is called without the lock.
 	pending []collector.Key
 }
@@ -85,24 +90,26 @@ func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Sta
 	m.pacer.budget.advance(now, target.Spec.ClusterPace)
 	r := m.revisions[key]
 	if r == nil || r.target.UID != target.UID {
-		m.pacer.forget(r)
+		m.forget(key)
 		r = newRevision(key, target, now)
-		m.revisions[key] = r
+		m.revisions[key], m.awake = r, append(m.awake, r)
 		m.pacer.budget.admit(r)
 	}
+	m.rouse(r)
 	m.pacer.account(r, target.Count)
 	r.retarget(target, now)
-	r.decide(r.decider.React, &m.sources, now)
+	r.decide(r.decider.React, m.sources.absent(now), now)
 	m.pacer.file(r)
 	m.share(now)
 	return r.status
 }
 
-// Status returns the latest word on a revision, if it is tracked, and decides nothing.
+// Status returns the latest word on a revision, if it is tracked, and changes nothing.
 func (m *Multiscaler) Status(key collector.Key) (Status, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if r := m.revisions[key]; r != nil {
+		r.catchUp(m.lastBeat)
 		return r.status, true
 	}
 	return Status{}, false
@@ -112,20 +119,15 @@ func (m *Multiscaler) Status(key collector.Key) (Status, bool) {
 func (m *Multiscaler) Forget(key collector.Key) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.pacer.forget(m.revisions[key])
-	delete(m.revisions, key)
+	m.forget(key)
 }
 
-// Beat decides every revision. It is due every decider.Beat.
-func (m *Multiscaler) Beat(now time.Time) {
-	m.mu.Lock()
-	defer m.unlockAndNotify()
-	m.sources.prune(now)
-	for _, r := range m.revisions {
-		r.age(now)
-		m.decide(r, r.decider.Beat, now)
+func (m *Multiscaler) forget(key collector.Key) {
+	if r := m.revisions[key]; r != nil {
+		r.state = forgotten
+		m.pacer.forget(r)
+		delete(m.revisions, key)
 	}
-	m.share(now)
 }
 
 // Run calls Beat and Resume on the real clock until ctx ends.
@@ -160,7 +162,7 @@ func (m *Multiscaler) Dropped() Dropped {
 
 // decide runs one step of a revision's decider, and notes what follows from it.
 func (m *Multiscaler) decide(r *revision, step func(decider.Input) decider.Decision, now time.Time) {
-	if r.decide(step, &m.sources, now) {
+	if r.decide(step, m.sources.absent(now), now) {
 		m.pending = append(m.pending, r.key)
 	}
 	m.pacer.file(r)

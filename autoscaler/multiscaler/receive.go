@@ -46,7 +46,7 @@ func (m *Multiscaler) Malformed() {
 func (m *Multiscaler) Lost(now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.sources.lost = now
+	m.sources.lose(now)
 }
 
 // Expect names all the activators that are running and owe a batch every second.
@@ -73,6 +73,7 @@ func (m *Multiscaler) record(key collector.Key, now time.Time, add func(*revisio
 		m.drop(unknown, 1)
 		return
 	}
+	m.rouse(r)
 	r.watch(now)
 	if result := add(r); result != used {
 		m.drop(result, 1)

@@ -10,6 +10,7 @@ import (
 // revision is the state of one revision. It has no goroutine and no timer.
 type revision struct {
 	key     collector.Key
+	state   state
 	target  Target
 	load    load
 	decider *decider.Decider
@@ -26,7 +27,7 @@ type revision struct {
 }
 
 func newRevision(key collector.Key, target Target, now time.Time) *revision {
-	r := &revision{key: key, target: target, load: newLoad(now), watched: now}
+	r := &revision{key: key, target: target, load: load{since: now}, watched: now}
 	r.decider = decider.New(r.input(now), target.wanted())
 	if target.Past != nil {
 		r.decider.Recall(*target.Past)
@@ -61,7 +62,7 @@ func (r *revision) retarget(target Target, now time.Time) {
 		}
 	}
 	if target.Spec.Metric != r.target.Spec.Metric {
-		r.load, r.memory = newLoad(now), nil
+		r.load, r.memory = load{since: now}, nil
 		r.gaps.doubt(now, "the metric has just changed")
 	}
 	if target.Spec.Policy != decider.Adaptive {
@@ -102,7 +103,7 @@ func (r *revision) age(now time.Time) {
 }
 
 // decide runs the decider and reports whether the owner of the pods has anything to do.
-func (r *revision) decide(step func(decider.Input) decider.Decision, from *sources, now time.Time) bool {
+func (r *revision) decide(step func(decider.Input) decider.Decision, from absence, now time.Time) bool {
 	r.watch(now)
 	in := r.input(now)
 	in.Load = r.load.at(in.Spec, now)
@@ -112,14 +113,14 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from *sourc
 		in.Load.Recall = r.memory.recall
 	}
 
-	old := r.status
+	oldCount, oldCapacity, oldMissing := r.status.Count, r.status.ExcessBurstCapacity, r.status.Load.Missing
 	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: missing == unscraped, Scraped: r.load.scraped}
 	if missing != "" && !outage && r.status.Settled() == decider.StageHold {
 		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
 	}
 	r.granted = min(r.granted, r.status.Count)
 	hasPods := r.status.Count > 0 || r.target.Ready > 0
-	return r.status.Count != old.Count ||
-		(r.status.ExcessBurstCapacity < 0) != (old.ExcessBurstCapacity < 0) ||
-		hasPods && missing != old.Load.Missing
+	return r.status.Count != oldCount ||
+		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) ||
+		hasPods && missing != oldMissing
 }

@@ -1,6 +1,7 @@
 package multiscaler
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -20,9 +21,26 @@ type sources struct {
 	byName map[string]*source
 	// lost is when messages were last dropped.
 	lost time.Time
+	// absence is as of surveyed. Any change above sets that to zero.
+	absence  absence
+	surveyed time.Time
+}
+
+// absence is what may be missing from the load of any revision.
+type absence struct {
+	// silent is an activator that runs and is not heard, and gone are those that went without a goodbye. The first by name counts.
+	silent string
+	gone   []departure
+	lost   time.Time
+}
+
+type departure struct {
+	name string
+	at   time.Time
 }
 
 type source struct {
+	name string
 	kind collector.Kind
 	// Late batches of the epoch before this one are ignored.
 	epoch, oldEpoch uint64
@@ -36,10 +54,11 @@ type source struct {
 
 // hear notes a batch and returns when, on our clock, it was made.
 func (s *sources) hear(batch *collector.Batch, now time.Time) (time.Time, verdict) {
+	s.surveyed = time.Time{}
 	from := s.byName[batch.Source]
 	switch {
 	case from == nil:
-		from = &source{epoch: batch.Epoch}
+		from = &source{name: batch.Source, epoch: batch.Epoch}
 		s.byName[batch.Source] = from
 	case batch.Epoch == from.epoch:
 		if !from.silent(now) && from.clock.implausible(batch.Elapsed, now) {
@@ -51,6 +70,7 @@ func (s *sources) hear(batch *collector.Batch, now time.Time) (time.Time, verdic
 		from.epoch, from.oldEpoch = batch.Epoch, from.epoch
 		from.clock, from.saidGoodbye = clock{}, false
 	}
+	batch.Source = from.name // All revisions then share one copy.
 	// A source whose batches come very late is as good as silent.
 	at := from.clock.place(batch.Elapsed, now)
 	from.kind, from.heard = batch.Kind, later(from.heard, at)
@@ -59,6 +79,7 @@ func (s *sources) hear(batch *collector.Batch, now time.Time) (time.Time, verdic
 }
 
 func (s *sources) expect(names []string, now time.Time) {
+	s.surveyed = time.Time{}
 	for name, from := range s.byName {
 		if from.expected && !slices.Contains(names, name) {
 			from.expected, from.left = false, now
@@ -67,7 +88,7 @@ func (s *sources) expect(names []string, now time.Time) {
 	for _, name := range names {
 		from := s.byName[name]
 		if from == nil {
-			from = &source{kind: collector.Activator, heard: now}
+			from = &source{name: name, kind: collector.Activator, heard: now}
 			s.byName[name] = from
 		}
 		if !from.expected && from.saidGoodbye {
@@ -78,28 +99,43 @@ func (s *sources) expect(names []string, now time.Time) {
 	}
 }
 
-// silentActivators returns an activator that is silent although it runs, and one that
-// went without a goodbye less than window ago. Of several it picks the first by name.
-func (s *sources) silentActivators(now time.Time, window time.Duration) (running, gone string) {
-	first := func(a, b string) string {
-		if a == "" || b < a {
-			return b
-		}
-		return a
+func (s *sources) lose(now time.Time) { s.lost, s.surveyed = now, time.Time{} }
+
+// absent looks at the sources once for all the decisions of an instant.
+func (s *sources) absent(now time.Time) absence {
+	if now.Equal(s.surveyed) {
+		return s.absence
 	}
+	a := absence{lost: s.lost}
 	for name, from := range s.byName {
 		switch {
 		case from.kind != collector.Activator || from.saidGoodbye || !from.silent(now):
 		case from.expected:
-			running = first(running, name)
-		case now.Sub(from.lastSeen()) < window:
-			gone = first(gone, name)
+			a.silent = min(cmp.Or(a.silent, name), name)
+		default:
+			a.gone = append(a.gone, departure{name, from.lastSeen()})
 		}
 	}
-	return running, gone
+	slices.SortFunc(a.gone, func(a, b departure) int { return cmp.Compare(a.name, b.name) })
+	s.absence, s.surveyed = a, now
+	return a
+}
+
+func (a absence) goneSince(from time.Time) string {
+	for _, gone := range a.gone {
+		if gone.at.After(from) {
+			return gone.name
+		}
+	}
+	return ""
+}
+
+func (a absence) equal(b absence) bool {
+	return a.silent == b.silent && slices.Equal(a.gone, b.gone) && a.lost.Equal(b.lost)
 }
 
 func (s *sources) prune(now time.Time) {
+	s.surveyed = time.Time{}
 	maps.DeleteFunc(s.byName, func(_ string, from *source) bool {
 		return !from.expected && now.Sub(from.lastSeen()) > remembered
 	})
