@@ -32,6 +32,11 @@ spec:
                 topologyKey: kubernetes.io/hostname
                 labelSelector:
                   matchLabels: {app: activator}
+            - weight: 50
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels: {app: activator}
       containers:
         - name: activator
           image: ko://github.com/swell/swell/cmd/activator

@@ -30,6 +30,11 @@ spec:
                 topologyKey: kubernetes.io/hostname
                 labelSelector:
                   matchLabels: {app: autoscaler-hpa}
+            - weight: 50
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels: {app: autoscaler-hpa}
       containers:
         - name: autoscaler-hpa
           image: ko://github.com/swell/swell/cmd/autoscaler-hpa

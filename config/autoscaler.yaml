@@ -9,7 +9,6 @@ metadata:
     app.kubernetes.io/name: knative-serving
     app.kubernetes.io/component: autoscaler
 spec:
-  replicas: 1
   selector:
     matchLabels: {app: autoscaler}
   strategy:
@@ -29,6 +28,11 @@ spec:
             - weight: 100
               podAffinityTerm:
                 topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {app: autoscaler}
+            - weight: 50
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
                 labelSelector:
                   matchLabels: {app: autoscaler}
       containers:
@@ -63,3 +67,23 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: swell-autoscaler
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+spec:
+  podSelector:
+    matchLabels: {app: autoscaler, app.kubernetes.io/part-of: swell}
+  policyTypes: [Ingress]
+  ingress:
+    # Stats come from activators, and from autoscalers that forward them; during a roll-out from Knative's too.
+    - ports: [{port: 8080}]
+      from:
+        - podSelector:
+            matchExpressions:
+              - {key: app, operator: In, values: [activator, autoscaler]}
+    # No selector names the API server, which asks for explanations, or the user's monitoring.
+    - ports: [{port: 8081}, {port: 9090}, {port: 8008}]

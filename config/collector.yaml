@@ -37,11 +37,15 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch]
+    resourceNames: [config-logging, config-network, config-observability]
+    verbs: [get]
+  - apiGroups: [""] # Knative's watcher follows all of the namespace.
+    resources: [configmaps]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [swell-nats]
-    verbs: [get]
+    resourceNames: [swell-nats-collector, swell-own-nats-collector]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -60,7 +64,6 @@ metadata:
   namespace: knative-serving
   labels: {app.kubernetes.io/part-of: swell}
 spec:
-  replicas: 1
   selector:
     matchLabels: {app: swell-collector}
   strategy:
@@ -70,6 +73,19 @@ spec:
       labels: {app: swell-collector, app.kubernetes.io/part-of: swell}
     spec:
       serviceAccountName: swell-collector
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels: {app: swell-collector}
+            - weight: 50
+              podAffinityTerm:
+                topologyKey: topology.kubernetes.io/zone
+                labelSelector:
+                  matchLabels: {app: swell-collector}
       containers:
         - name: collector
           image: ko://github.com/swell/swell/cmd/collector
@@ -82,9 +98,10 @@ spec:
             - {name: probes, containerPort: 8080}
             - {name: metrics, containerPort: 9090}
             - {name: profiling, containerPort: 8008}
-          readinessProbe:
+          readinessProbe: # It fails without NATS, and the other collectors then take this one's revisions.
             httpGet: {port: probes, path: /readiness}
-            periodSeconds: 5
+            periodSeconds: 1
+            failureThreshold: 2
           livenessProbe:
             httpGet: {port: probes, path: /health}
             initialDelaySeconds: 15
@@ -99,3 +116,16 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+spec:
+  podSelector:
+    matchLabels: {app: swell-collector, app.kubernetes.io/part-of: swell}
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: 9090}, {port: 8008}]

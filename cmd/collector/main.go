@@ -3,13 +3,13 @@ package main
 
 import (
 	"context"
-	"log"
-	"os"
+	"net/http"
 	"time"
 
 	"go.uber.org/zap"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/injection"
+	"knative.dev/pkg/system"
 	servingclient "knative.dev/serving/pkg/client/injection/client"
 
 	"github.com/swell/swell/cmd/internal/boot"
@@ -17,17 +17,7 @@ import (
 	"github.com/swell/swell/collector/scraper"
 )
 
-func main() {
-	// The NATS pod runs this before its server starts.
-	if len(os.Args) > 1 && os.Args[1] == "make-credentials" {
-		ctx, _ := injection.EnableInjectionOrDie(context.Background(), injection.ParseAndGetRESTConfigOrDie())
-		if err := boot.MakeCredentials(ctx); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
-	boot.Main(context.Background(), "collector", run)
-}
+func main() { boot.Main(context.Background(), "collector", run) }
 
 func run(ctx context.Context, c *boot.Component) error {
 	if err := c.Watch(ctx); err != nil {
@@ -41,25 +31,38 @@ func run(ctx context.Context, c *boot.Component) error {
 	if err != nil {
 		return err
 	}
+	share, err := scraper.WatchShare(ctx, kubeclient.Get(ctx), system.Namespace(), c.Pod)
+	if err != nil {
+		return err
+	}
 	bus, err := c.Bus(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer bus.Close()
+	// Only the ready collectors have a share.
+	probes := injection.AddReadiness(ctx, func(w http.ResponseWriter, _ *http.Request) {
+		if !bus.Connected() {
+			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
+		}
+	})
 	go func() {
-		if err := injection.ServeHealthProbes(ctx, injection.HealthCheckDefaultPort); err != nil {
+		if err := injection.ServeHealthProbes(probes, injection.HealthCheckDefaultPort); err != nil {
 			c.Logger.Fatalw("Cannot serve health probes", zap.Error(err))
 		}
 	}()
 	pods := scraper.New(c.Pod, time.Now(), c.Logger)
 	if err := bus.AnswerSurveys(func(survey collector.Survey) collector.Occupancy {
-		if !survey.Direct {
+		if !survey.Direct || !share.Owns(survey.Key) {
 			return nil
 		}
 		return pods.Occupancy(ctx, cluster.Target(survey.Key))
 	}); err != nil {
 		return err
 	}
-	pods.Run(c.Stopping, cluster.Targets, bus.PublishLoad)
+	scraping, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(c.Stopping, func() { time.AfterFunc(scraper.Handover, stop) })
+	pods.Run(scraping, func() []scraper.Target { return share.Filter(cluster.Targets(), time.Now()) }, bus.PublishLoad)
 	return nil
 }

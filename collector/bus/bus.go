@@ -2,10 +2,9 @@
 package bus
 
 import (
-	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
@@ -16,22 +15,13 @@ import (
 const (
 	loadSubject = "swell.v1.load"
 	leadSubject = "swell.v1.lead"
-
-	// With two pings unanswered, a dead connection is noticed within three seconds.
-	pingInterval = time.Second
-	maxPingsOut  = 2
-	retryWait    = 250 * time.Millisecond
-	ioTimeout    = time.Second
 )
 
-// Options say how to reach NATS.
+// Options describe a client.
 type Options struct {
-	URL string
 	// Name identifies this client in the server's monitoring.
-	Name string
-	// Credentials is called for each attempt to connect, so they may appear or change at any time.
-	Credentials func() (user, password string)
-	Logger      *zap.SugaredLogger
+	Name   string
+	Logger *zap.SugaredLogger
 	// Lost, if set, is called when this client fell behind and messages were dropped.
 	Lost func()
 }
@@ -39,70 +29,53 @@ type Options struct {
 // Bus is a connection that keeps retrying and holds nothing back while it is down:
 // a report that cannot be sent now is replaced by the next one.
 type Bus struct {
-	conn   *nats.Conn
-	logger *zap.SugaredLogger
-	// connected mirrors conn.IsConnected, which blocks for as long as a reconnect is dialling.
-	connected atomic.Bool
+	options Options
+	// current is nil until a server has answered.
+	current atomic.Pointer[link]
+
+	mu            sync.Mutex
+	subscriptions []subscription
+	// way leads to the server, and next is the connection that is on it to replace current.
+	way    []nats.Option
+	next   *link
+	closed bool
 }
 
-// Connect returns a bus even if no server answers yet. It fails only on bad options.
-func Connect(o Options) (*Bus, error) {
-	return connect(o, nats.UserInfoHandler(o.Credentials))
+type subscription struct {
+	subject string
+	receive func(*link, *nats.Msg)
 }
 
-func connect(o Options, transport nats.Option) (*Bus, error) {
-	b := &Bus{logger: o.Logger}
-	connected := func(*nats.Conn) {
-		b.connected.Store(true)
-		o.Logger.Info("Connected to NATS")
-	}
-	var err error
-	b.conn, err = nats.Connect(o.URL, transport,
-		nats.Name(o.Name),
-		nats.RetryOnFailedConnect(true),
-		nats.MaxReconnects(-1),
-		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(retryWait),
-		nats.ReconnectBufSize(-1),
-		nats.PingInterval(pingInterval),
-		nats.MaxPingsOutstanding(maxPingsOut),
-		nats.Timeout(ioTimeout),
-		nats.FlusherTimeout(ioTimeout),
-		nats.NoCallbacksAfterClientClose(),
-		nats.ConnectHandler(connected),
-		nats.ReconnectHandler(connected),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			b.connected.Store(false)
-			o.Logger.Warnw("Lost the connection to NATS", zap.Error(err))
-		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			o.Logger.Warnw("NATS reported an error", zap.Error(err))
-			if errors.Is(err, nats.ErrSlowConsumer) && o.Lost != nil {
-				o.Lost()
-			}
-		}),
-	)
+// New returns a bus that is down until Use tells it where to connect.
+func New(o Options) *Bus { return &Bus{options: o} }
+
+// Use connects, and keeps trying if no server takes it yet. A connection from before serves until then.
+// It fails only on a bad value, and then changes nothing.
+func (b *Bus) Use(access Access) error {
+	way, err := access.options()
 	if err != nil {
-		return nil, fmt.Errorf("connect to NATS: %w", err)
+		return err
 	}
-	if b.conn.IsConnected() {
-		b.connected.Store(true) // The handler runs a moment later.
-	} else {
-		o.Logger.Warn("NATS does not answer yet; will keep trying")
-	}
-	return b, nil
+	return b.move(way)
 }
 
 // Connected reports whether messages can be sent now.
-func (b *Bus) Connected() bool { return b.connected.Load() }
+func (b *Bus) Connected() bool { return b.current.Load().isUp() }
 
 // Close sends what is pending, such as a goodbye, and disconnects.
 func (b *Bus) Close() {
-	if b.Connected() {
-		b.note(b.conn.FlushTimeout(ioTimeout))
+	b.mu.Lock()
+	b.closed = true
+	b.next.retire()
+	l := b.current.Swap(nil)
+	b.mu.Unlock()
+	if l.isUp() {
+		b.note(l.conn.FlushTimeout(ioTimeout))
 	}
-	b.connected.Store(false)
-	b.conn.Close()
+	if l != nil {
+		l.retire()
+		l.conn.Close()
+	}
 }
 
 // PublishLoad sends a batch, or drops it while NATS is away.
@@ -110,13 +83,14 @@ func (b *Bus) PublishLoad(batch collector.Batch) {
 	messages, err := batch.Encode()
 	b.note(err)
 	for _, message := range messages {
-		b.publish(loadSubject, message)
+		b.publish(b.current.Load(), loadSubject, message)
 	}
 }
 
 // SubscribeLoad calls receive with each batch, one at a time, and malformed with each message or report that it drops.
+// While the bus changes connections, a batch may come twice.
 func (b *Bus) SubscribeLoad(receive func(collector.Batch), malformed func(error)) error {
-	_, err := b.conn.Subscribe(loadSubject, func(message *nats.Msg) {
+	return b.subscribe(loadSubject, func(_ *link, message *nats.Msg) {
 		batch, dropped, err := collector.DecodeBatch(message.Data)
 		if err != nil {
 			malformed(err)
@@ -127,47 +101,65 @@ func (b *Bus) SubscribeLoad(receive func(collector.Batch), malformed func(error)
 		}
 		receive(batch)
 	})
-	if err != nil {
-		return fmt.Errorf("subscribe to %s: %w", loadSubject, err)
-	}
-	return nil
 }
 
-// listen calls receive with each message that decodes, one at a time.
-func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), receive func(message T, reply string)) error {
-	_, err := b.conn.Subscribe(subject, func(message *nats.Msg) {
+// listen calls receive with each message that decodes, one at a time and from one connection at a time.
+func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), receive func(message T, from *link, reply string)) error {
+	return b.subscribe(subject, func(from *link, message *nats.Msg) {
+		if from != b.current.Load() {
+			return
+		}
 		if decoded, err := decode(message.Data); !b.dropped(err) {
-			receive(decoded, message.Reply)
+			receive(decoded, from, message.Reply)
 		}
 	})
-	if err != nil {
-		return fmt.Errorf("subscribe to %s: %w", subject, err)
+}
+
+// subscribe holds for this connection and all later ones.
+func (b *Bus) subscribe(subject string, receive func(*link, *nats.Msg)) error {
+	var turn sync.Mutex
+	s := subscription{subject, func(from *link, message *nats.Msg) {
+		turn.Lock()
+		defer turn.Unlock()
+		receive(from, message)
+	}}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.subscriptions = append(b.subscriptions, s)
+	if l := b.current.Load(); l != nil && !l.conn.IsClosed() {
+		if err := l.follow(b.subscriptions); err != nil {
+			return fmt.Errorf("subscribe to %s: %w", subject, err)
+		}
 	}
 	return nil
 }
 
-func (b *Bus) send(subject string, message interface{ Encode() ([]byte, error) }) {
+type encoder interface{ Encode() ([]byte, error) }
+
+func (b *Bus) send(subject string, message encoder) { b.sendOn(b.current.Load(), subject, message) }
+
+func (b *Bus) sendOn(l *link, subject string, message encoder) {
 	data, err := message.Encode()
 	if b.note(err); err == nil {
-		b.publish(subject, data)
+		b.publish(l, subject, data)
 	}
 }
 
 func (b *Bus) dropped(err error) bool {
 	if err != nil {
-		b.logger.Warnw("Dropped a malformed message", zap.Error(err))
+		b.options.Logger.Warnw("Dropped a malformed message", zap.Error(err))
 	}
 	return err != nil
 }
 
-func (b *Bus) publish(subject string, message []byte) {
-	if b.Connected() {
-		b.note(b.conn.Publish(subject, message))
+func (b *Bus) publish(l *link, subject string, message []byte) {
+	if l.isUp() {
+		b.note(l.conn.Publish(subject, message))
 	}
 }
 
 func (b *Bus) note(err error) {
 	if err != nil {
-		b.logger.Warnw("Could not send to NATS", zap.Error(err))
+		b.options.Logger.Warnw("Could not send to NATS", zap.Error(err))
 	}
 }

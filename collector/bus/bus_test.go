@@ -32,20 +32,21 @@ func serve(t *testing.T, port int) *server.Server {
 }
 
 func dial(t *testing.T, url string, changes ...func(*Options)) *Bus {
-	options := Options{URL: url, Logger: zap.NewNop().Sugar(), Credentials: func() (string, string) { return "swell", "right" }}
+	options := Options{Logger: zap.NewNop().Sugar()}
 	for _, change := range changes {
 		change(&options)
 	}
-	b, err := Connect(options)
-	check(t, err)
+	b := New(options)
+	check(t, b.Use(Access{URL: url, Username: "swell", Password: "right"}))
 	t.Cleanup(b.Close)
+	wait.For(t, "the client connects", b.Connected)
 	return b
 }
 
 func subscribe(t *testing.T, b *Bus) (<-chan collector.Batch, <-chan error) {
 	batches, errs := make(chan collector.Batch, 100), make(chan error, 100)
 	check(t, b.SubscribeLoad(func(batch collector.Batch) { batches <- batch }, func(err error) { errs <- err }))
-	check(t, b.conn.Flush())
+	check(t, b.current.Load().conn.Flush())
 	return batches, errs
 }
 
@@ -72,7 +73,7 @@ func TestEverySubscriberGetsABatchOfAnySize(t *testing.T) {
 func TestMalformedMessagesAreReportedAndPassedOver(t *testing.T) {
 	b := dial(t, serve(t, server.RANDOM_PORT).ClientURL())
 	batches, errs := subscribe(t, b)
-	check(t, b.conn.Publish(loadSubject, []byte("hello")))
+	check(t, b.current.Load().conn.Publish(loadSubject, []byte("hello")))
 	half := batch(1, 2)
 	half.Reports[0].Running = -1
 	b.PublishLoad(half)
@@ -99,20 +100,19 @@ func TestNothingIsReplayedAfterAnOutage(t *testing.T) {
 }
 
 // nats.go gives up for good after the same refusal twice, unless told otherwise.
-func TestCredentialsMayArriveLate(t *testing.T) {
-	var attempts atomic.Int32
-	b := dial(t, serve(t, server.RANDOM_PORT).ClientURL(), func(o *Options) {
-		o.Credentials = func() (string, string) {
-			if attempts.Add(1) <= 4 {
-				return "", ""
-			}
-			return "swell", "right"
-		}
+func TestAServerMayLearnOfAUserLate(t *testing.T) {
+	s, b := serve(t, server.RANDOM_PORT), New(Options{Logger: zap.NewNop().Sugar()})
+	defer b.Close()
+	check(t, b.Use(Access{URL: s.ClientURL(), Username: "swell", Password: "next"}))
+	wait.For(t, "four refusals", func() bool {
+		state, err := s.Varz(nil)
+		return err == nil && state.TotalConnections > 4
 	})
-	wait.For(t, "the client connects", b.Connected)
-	if attempts.Load() != 5 {
-		t.Errorf("connected at attempt %d, want 5", attempts.Load())
+	if b.Connected() {
+		t.Fatal("connected with a wrong password")
 	}
+	check(t, s.ReloadOptions(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, Username: "swell", Password: "next", NoSigs: true, NoLog: true}))
+	wait.For(t, "the client connects", b.Connected)
 }
 
 func TestASlowConsumerLearnsOfItsLoss(t *testing.T) {

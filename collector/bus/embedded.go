@@ -28,9 +28,10 @@ func StartEmbedded() (*Embedded, error) {
 	return &Embedded{server: s}, nil
 }
 
-// Connect returns a bus on this server. The options' URL and Credentials are not used.
+// Connect returns a bus on this server.
 func (e *Embedded) Connect(o Options) (*Bus, error) {
-	return connect(o, nats.InProcessServer(e.server))
+	b := New(o)
+	return b, b.move([]nats.Option{nats.InProcessServer(e.server)})
 }
 
 // Close stops the server.

@@ -9,6 +9,8 @@ import (
 const (
 	claimsSubject = "swell.v1.claims"
 	surveySubject = "swell.v1.survey"
+	// answersPrefix and one more token name the inbox of a survey.
+	answersPrefix = "swell.v1.answers"
 	// claimsBacklog has room for one message of each revision that is likely to be busy at once.
 	claimsBacklog = 4096
 )
@@ -37,15 +39,15 @@ func (b *Bus) ShareClaims(ctx context.Context, receive func(collector.Claims)) (
 		default:
 			return false
 		}
-	}, listen(b, claimsSubject, collector.DecodeClaims, func(claims collector.Claims, _ string) { receive(claims) })
+	}, listen(b, claimsSubject, collector.DecodeClaims, func(claims collector.Claims, _ *link, _ string) { receive(claims) })
 }
 
 // AnswerSurveys calls answer in a goroutine of its own for each survey, and sends what it returns unless that is nil.
 func (b *Bus) AnswerSurveys(answer func(collector.Survey) collector.Occupancy) error {
-	return listen(b, surveySubject, collector.DecodeSurvey, func(survey collector.Survey, reply string) {
+	return listen(b, surveySubject, collector.DecodeSurvey, func(survey collector.Survey, from *link, reply string) {
 		go func() {
 			if occupancy := answer(survey); occupancy != nil && reply != "" {
-				b.send(reply, occupancy)
+				b.sendOn(from, reply, occupancy) // Only the connection that was asked may answer.
 			}
 		}()
 	})
@@ -53,7 +55,8 @@ func (b *Bus) AnswerSurveys(answer func(collector.Survey) collector.Occupancy) e
 
 // Survey sums the answers until it has the expected number, or ctx ends. It returns nil if none came.
 func (b *Bus) Survey(ctx context.Context, survey collector.Survey, expected int) collector.Occupancy {
-	if !b.Connected() {
+	l := b.current.Load()
+	if !l.isUp() {
 		return nil
 	}
 	message, err := survey.Encode()
@@ -61,13 +64,13 @@ func (b *Bus) Survey(ctx context.Context, survey collector.Survey, expected int)
 		b.note(err)
 		return nil
 	}
-	answers, err := b.conn.SubscribeSync(b.conn.NewInbox())
+	answers, err := l.conn.SubscribeSync(l.conn.NewInbox())
 	if err != nil {
 		b.note(err)
 		return nil
 	}
 	defer func() { b.note(answers.Unsubscribe()) }()
-	b.note(b.conn.PublishRequest(surveySubject, answers.Subject, message))
+	b.note(l.conn.PublishRequest(surveySubject, answers.Subject, message))
 
 	var sum collector.Occupancy
 	for range expected {

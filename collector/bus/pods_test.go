@@ -29,7 +29,7 @@ func TestASurveySumsTheGoodAnswers(t *testing.T) {
 			}
 			return answer
 		}))
-		check(t, b.conn.Flush())
+		check(t, b.current.Load().conn.Flush())
 	}
 	if got := asker.Survey(t.Context(), survey, 4); !maps.Equal(got, collector.Occupancy{"a": 1, "b": 2.5}) {
 		t.Errorf("got %v", got)
@@ -45,7 +45,7 @@ func TestClaimsComeBackToTheirSenderAndBadOnesToNobody(t *testing.T) {
 	b, heard := dial(t, serve(t, -1).ClientURL()), make(chan collector.Claims, 1)
 	announce, err := b.ShareClaims(t.Context(), func(claims collector.Claims) { heard <- claims })
 	check(t, err)
-	check(t, b.conn.Publish(claimsSubject, []byte("noise")))
+	check(t, b.current.Load().conn.Publish(claimsSubject, []byte("noise")))
 	want := collector.Claims{Key: hello, Source: "a", Sequence: 3, Busy: true, Waiting: 2, Waited: time.Second, Slots: map[string]uint32{"x:1": 0, "y:1": 4}}
 	announce(collector.Claims{Key: hello})
 	announce(want)

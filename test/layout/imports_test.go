@@ -35,10 +35,10 @@ var allowed = map[string][]string{
 		"knative.dev/serving/pkg/autoscaler/", "k8s.io/apimachinery/pkg/types", "go.uber.org/zap", "go.opentelemetry.io/otel"},
 	"autoscaler/simulator/traffic": {"golang.org/x/text/"},
 	"collector":                    {"collector/internal/wire", "google.golang.org/protobuf/"},
-	"collector/bus":                {"collector", "github.com/nats-io/", "go.uber.org/zap"},
+	"collector/bus":                {"collector", "github.com/nats-io/", "go.uber.org/zap", "golang.org/x/time/rate"},
 	"collector/intake":             append([]string{"collector", "github.com/gorilla/websocket", "golang.org/x/time/"}, knative...),
 	"collector/internal/wire":      {"google.golang.org/protobuf/"},
-	"collector/scraper":            append([]string{"collector"}, knative...),
+	"collector/scraper":            append([]string{"collector", "github.com/cespare/xxhash/"}, knative...),
 	"config/settings": {"autoscaler/decider", "knative.dev/serving/", "knative.dev/pkg/configmap", "k8s.io/apimachinery/", "k8s.io/api/autoscaling/", "k8s.io/utils/ptr",
 		"go.yaml.in/yaml/", "sigs.k8s.io/yaml", "sigs.k8s.io/json", "golang.org/x/text/", "github.com/agnivade/levenshtein"},
 }

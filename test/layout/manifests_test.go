@@ -1,8 +1,6 @@
 package layout
 
 import (
-	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,30 +10,48 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/yaml"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
 )
 
-// objects reads every object as a Deployment, which gives the others' kind and name too.
-func objects(t *testing.T, pattern string) []appsv1.Deployment {
-	names, err := filepath.Glob(pattern)
-	if err != nil || len(names) == 0 {
-		t.Fatalf("%s: no files (%v)", pattern, err)
-	}
-	var all []appsv1.Deployment
-	for _, name := range names {
-		data, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
+const (
+	base, ha = root + "/config/*.yaml", root + "/config/ha/*.yaml"
+	partOf   = "app.kubernetes.io/part-of"
+)
+
+// objects returns those of one kind, or of any if that is empty.
+func objects[T any](t *testing.T, kind string, patterns ...string) (all []T) {
+	for _, pattern := range patterns {
+		names, err := filepath.Glob(pattern)
+		if err != nil || len(names) == 0 {
+			t.Fatalf("%s: no files (%v)", pattern, err)
 		}
-		for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(string(data))); ; {
-			var object appsv1.Deployment
-			if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				t.Fatalf("%s: %v", name, err)
+		for _, name := range names {
+			data, err := os.ReadFile(name)
+			if err != nil {
+				t.Fatal(err)
 			}
-			all = append(all, object)
+			for document := range strings.SplitSeq(string(data), "\n---\n") {
+				var (
+					head   metav1.TypeMeta
+					object T
+				)
+				if err = yaml.Unmarshal([]byte(document), &head); kind == "" {
+					err = yaml.Unmarshal([]byte(document), &object)
+				} else if head.Kind == kind {
+					err = yaml.UnmarshalStrict([]byte(document), &object)
+				}
+				if err != nil {
+					t.Fatalf("%s: %v", name, err)
+				}
+				if kind == "" || head.Kind == kind {
+					all = append(all, object)
+				}
+			}
 		}
 	}
 	return all
@@ -43,10 +59,7 @@ func objects(t *testing.T, pattern string) []appsv1.Deployment {
 
 func TestEveryContainerIsLockedDownProbedAndSized(t *testing.T) {
 	isTrue := func(b *bool) bool { return b != nil && *b }
-	for _, object := range objects(t, root+"/config/*.yaml") {
-		if object.Kind == "Secret" || object.Name == "config-autoscaler" {
-			t.Errorf("%s %s must not be shipped", object.Kind, object.Name)
-		}
+	for _, object := range objects[appsv1.Deployment](t, "Deployment", base) {
 		pod := object.Spec.Template.Spec
 		for i, c := range slices.Concat(pod.Containers, pod.InitContainers) {
 			security := c.SecurityContext
@@ -70,20 +83,19 @@ func TestOurDeploymentsFitThePlaceOfKnatives(t *testing.T) {
 	}
 	type fit struct {
 		Name, Account, Container, CPU string
-		Replicas                      *int32
 		Grace                         *int64
 		Selector                      map[string]string
 		Ports                         []corev1.ContainerPort
 	}
 	fitOf := func(file string) fit {
-		d := objects(t, file)[0]
+		d := objects[appsv1.Deployment](t, "Deployment", file)[0]
 		pod := d.Spec.Template.Spec
 		c := pod.Containers[0]
 		c.Ports = slices.DeleteFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.Name == "explain" })
 		slices.SortFunc(c.Ports, func(a, b corev1.ContainerPort) int { return strings.Compare(a.Name, b.Name) })
 		return fit{
 			d.Name, pod.ServiceAccountName, c.Name, c.Resources.Requests.Cpu().String(),
-			d.Spec.Replicas, pod.TerminationGracePeriodSeconds, d.Spec.Selector.MatchLabels, c.Ports,
+			pod.TerminationGracePeriodSeconds, d.Spec.Selector.MatchLabels, c.Ports,
 		}
 	}
 	for name, theirs := range map[string]string{
@@ -92,6 +104,69 @@ func TestOurDeploymentsFitThePlaceOfKnatives(t *testing.T) {
 		ours, stock := fitOf(root+"/config/"+name), fitOf(strings.TrimSpace(string(module))+"/config/"+theirs)
 		if !reflect.DeepEqual(ours, stock) {
 			t.Errorf("got  %+v\nwant %+v", ours, stock)
+		}
+	}
+}
+
+func TestNoPasswordIsShippedAndTheWayBackFindsEveryObjectOnce(t *testing.T) {
+	for _, secret := range objects[corev1.Secret](t, "Secret", base, ha) {
+		if len(secret.Data)+len(secret.StringData) > 0 {
+			t.Errorf("the Secret %s has a value", secret.Name)
+		}
+	}
+	knatives := []string{"Deployment activator", "Deployment autoscaler", "HorizontalPodAutoscaler activator", "PodDisruptionBudget activator-pdb"}
+	seen := map[string]bool{"ConfigMap config-autoscaler": true} // It is the user's.
+	for _, object := range objects[metav1.PartialObjectMetadata](t, "", base, ha) {
+		id := object.Kind + " " + object.Name
+		if seen[id] {
+			t.Errorf("%s overwrites another", id)
+		}
+		seen[id] = true
+		restored := slices.Contains([]string{"activator", "autoscaler"}, object.Labels["app.kubernetes.io/component"])
+		if theirs := slices.Contains(knatives, id); theirs != restored || theirs == (object.Labels[partOf] == "swell") {
+			t.Errorf("%s has the labels %v", id, object.Labels)
+		}
+	}
+}
+
+func selects(t *testing.T, selector *metav1.LabelSelector, pod labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed.Matches(pod)
+}
+
+func TestHighAvailabilityGivesEachWorkloadReplicasABudgetAndSpreading(t *testing.T) {
+	for _, d := range objects[appsv1.Deployment](t, "Deployment", base) {
+		var least []int32
+		for _, hpa := range objects[autoscalingv2.HorizontalPodAutoscaler](t, "HorizontalPodAutoscaler", ha) {
+			if hpa.Spec.ScaleTargetRef.Name == d.Name {
+				least = append(least, *hpa.Spec.MinReplicas)
+			}
+		}
+		want := []int32{2}
+		if d.Name == "swell-nats" {
+			want[0] = 3
+		}
+		if d.Spec.Replicas != nil || !slices.Equal(least, want) {
+			t.Errorf("%s has the replicas %v and the minimums %v", d.Name, d.Spec.Replicas, least)
+		}
+		pod := d.Spec.Template
+		budgets := slices.DeleteFunc(objects[policyv1.PodDisruptionBudget](t, "PodDisruptionBudget", ha), func(budget policyv1.PodDisruptionBudget) bool {
+			return !selects(t, budget.Spec.Selector, pod.Labels)
+		})
+		if len(budgets) != 1 {
+			t.Errorf("%s has %d disruption budgets", d.Name, len(budgets))
+		}
+		var apart []string
+		for _, term := range pod.Spec.Affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			if selects(t, term.PodAffinityTerm.LabelSelector, pod.Labels) {
+				apart = append(apart, term.PodAffinityTerm.TopologyKey)
+			}
+		}
+		if !slices.Equal(apart, []string{corev1.LabelHostname, corev1.LabelTopologyZone}) {
+			t.Errorf("%s is spread over %v", d.Name, apart)
 		}
 	}
 }

@@ -47,12 +47,13 @@ type Component struct {
 	// Stopping ends at SIGTERM. The context given to run outlives it, so that a component can drain.
 	Stopping context.Context
 
+	name      string
 	informers []controller.Informer
 }
 
 // Main sets up clients, logging from config-logging and metrics from config-observability, and calls run.
 func Main(ctx context.Context, name string, run func(context.Context, *Component) error) {
-	c := &Component{Pod: system.PodName(), Stopping: signals.NewContext()}
+	c := &Component{name: name, Pod: system.PodName(), Stopping: signals.NewContext()}
 	config := injection.ParseAndGetRESTConfigOrDie()
 	if config.QPS == 0 {
 		config.QPS = defaultQPS

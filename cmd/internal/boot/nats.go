@@ -2,70 +2,73 @@ package boot
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"sync"
-	"time"
 
 	"go.uber.org/zap"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/cache"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/network"
 	"knative.dev/pkg/system"
 
+	"github.com/swell/swell/cmd/internal/natsauth"
 	"github.com/swell/swell/collector/bus"
 )
 
-// natsName is that of the Service and of the Secret. config/nats.yaml reads the Secret's keys too.
-const natsName = "swell-nats"
-
-// lookupTimeout leaves time for the rest of the handshake.
-const lookupTimeout = 500 * time.Millisecond
-
-// Bus connects to the cluster's NATS. lost may be nil.
+// Bus connects to the user's own NATS if a Secret names one, and else to the bundled one. lost may be nil.
 //
-// The credentials come from the API server, not from a volume: the pod can start
-// before they exist, and a new password needs no restart.
+// The Secrets are watched, not mounted: the pod can start before they have a value, and
+// a change applies at once. A bad value is logged, and leaves the connection as it is.
 func (c *Component) Bus(ctx context.Context, lost func()) (*bus.Bus, error) {
-	var (
-		mu   sync.Mutex
-		last map[string][]byte
-	)
-	return bus.Connect(bus.Options{
-		URL:  "nats://" + network.GetServiceHostname(natsName, system.Namespace()) + ":4222",
-		Name: c.Pod, Logger: c.Logger, Lost: lost,
-		Credentials: func() (user, password string) {
-			mu.Lock()
-			defer mu.Unlock()
-			ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-			defer cancel()
-			if secret, err := kubeclient.Get(ctx).CoreV1().Secrets(system.Namespace()).Get(ctx, natsName, metav1.GetOptions{}); err == nil {
-				last = secret.Data
-			} else {
-				c.Logger.Warnw("Cannot read the NATS credentials; trying the last known", zap.Error(err))
-			}
-			return string(last[corev1.BasicAuthUsernameKey]), string(last[corev1.BasicAuthPasswordKey])
-		},
-	})
+	if bus.Permissions()[c.name] == nil {
+		return nil, fmt.Errorf("%s has no NATS user", c.name)
+	}
+	b := bus.New(bus.Options{Name: c.Pod, Logger: c.Logger, Lost: lost})
+	bundled := "nats://" + network.GetServiceHostname("swell-nats", system.Namespace()) + ":4222"
+	go c.followAccess(ctx, kubeclient.Get(ctx).CoreV1().Secrets(system.Namespace()), bundled, b.Use)
+	return b, nil
 }
 
-// MakeCredentials creates the Secret with a random password, unless it exists.
-func MakeCredentials(ctx context.Context) error {
-	_, err := kubeclient.Get(ctx).CoreV1().Secrets(system.Namespace()).Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:   natsName,
-			Labels: map[string]string{"app.kubernetes.io/part-of": "swell"},
-		},
-		Type: corev1.SecretTypeBasicAuth,
-		StringData: map[string]string{
-			corev1.BasicAuthUsernameKey: "swell",
-			corev1.BasicAuthPasswordKey: "swell" + rand.Text(), // NATS would read a leading digit as a number.
-		},
-	}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("create the Secret %s: %w", natsName, err)
+// followAccess calls use with each new way to NATS until ctx ends.
+func (c *Component) followAccess(ctx context.Context, secrets coreclient.SecretInterface, bundledURL string, use func(bus.Access) error) {
+	changes := make(chan struct{}, 1)
+	changed := func() {
+		select {
+		case changes <- struct{}{}:
+		default:
+		}
 	}
-	return nil
+	own, bundled := natsauth.Watch(ctx, secrets, "swell-own-nats-"+c.name, changed), natsauth.Watch(ctx, secrets, natsauth.SecretName(c.name), changed)
+	if !cache.WaitForCacheSync(ctx.Done(), own.Known, bundled.Known) {
+		return
+	}
+	var last *bus.Access
+	apply := func(from string, access bus.Access, err error) {
+		if err == nil && (last == nil || access != *last) {
+			if err = use(access); err == nil {
+				last = &access
+				c.Logger.Infow("Using new NATS credentials", "secret", from)
+			}
+		}
+		if err != nil {
+			c.Logger.Errorw("Cannot use the Secret "+from+"; keeping the last good one, if any", zap.Error(err))
+		}
+	}
+	for {
+		if secret := own.Get(); secret != nil {
+			access, err := bus.ParseAccess(secret.Data)
+			apply(own.Name, access, err)
+		} else if secret := bundled.Get(); secret == nil {
+			c.Logger.Warnf("There is neither a Secret %s nor %s", bundled.Name, own.Name)
+		} else if password := string(secret.Data[natsauth.PasswordKey]); password != "" {
+			apply(bundled.Name, bus.Access{URL: bundledURL, Username: natsauth.Username(c.name, password), Password: password}, nil)
+		} else {
+			c.Logger.Infof("Waiting for NATS to put a password into the Secret %s", bundled.Name)
+		}
+		select {
+		case <-changes:
+		case <-ctx.Done():
+			return
+		}
+	}
 }

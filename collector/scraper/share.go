@@ -1,0 +1,137 @@
+package scraper
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/swell/swell/collector"
+)
+
+// Handover is how long a collector goes on scraping what is now another's, so that no second is
+// left out. The autoscaler counts a second once, however many report it.
+const Handover = 2 * collector.Interval
+
+// Share is one collector's part of the revisions, by rendezvous hashing over the ready collectors.
+// When one comes or goes, only its own revisions move.
+type Share struct {
+	self    uint64
+	members atomic.Pointer[members]
+}
+
+// members are the ready collectors' hashes since some time, and those that came shortly before.
+type members struct {
+	hashes []uint64
+	since  time.Time
+	before *members
+}
+
+func newShare(self string) *Share {
+	s := &Share{self: hashOf(self)}
+	s.members.Store(&members{})
+	return s
+}
+
+// WatchShare follows the collectors' pods until ctx ends. It returns once it knows them.
+func WatchShare(ctx context.Context, kube kubernetes.Interface, namespace, self string) (*Share, error) {
+	factory := informers.NewSharedInformerFactoryWithOptions(kube, 0, informers.WithNamespace(namespace),
+		informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.LabelSelector = "app=swell-collector" }))
+	s, pods := newShare(self), factory.Core().V1().Pods()
+	update := func(any) {
+		all, _ := pods.Lister().List(labels.Everything()) // A lister cannot fail to list.
+		var ready []string
+		for _, pod := range all {
+			if isReady(pod) {
+				ready = append(ready, pod.Name)
+			}
+		}
+		s.set(ready, time.Now())
+	}
+	handler, err := pods.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: update, DeleteFunc: update, UpdateFunc: func(_, pod any) { update(pod) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	factory.Start(ctx.Done())
+	if !cache.WaitForCacheSync(ctx.Done(), handler.HasSynced) {
+		return nil, errors.New("stopped before the collectors were listed")
+	}
+	return s, nil
+}
+
+func (s *Share) set(ready []string, now time.Time) {
+	next := &members{since: now, before: s.members.Load().recent(now)}
+	for _, name := range ready {
+		next.hashes = append(next.hashes, hashOf(name))
+	}
+	if slices.Sort(next.hashes); !slices.Equal(next.hashes, next.before.hashes) {
+		s.members.Store(next)
+	}
+}
+
+// recent returns m without those that it has followed for longer than the handover.
+func (m *members) recent(now time.Time) *members {
+	if m.before == nil || now.Sub(m.since) >= Handover {
+		return &members{hashes: m.hashes, since: m.since}
+	}
+	return &members{m.hashes, m.since, m.before.recent(now)}
+}
+
+// Owns reports whether the revision is this collector's. While none is ready, each owns all.
+func (s *Share) Owns(key collector.Key) bool {
+	return s.members.Load().give(hashOf(key.Namespace, key.Name), s.self)
+}
+
+// Filter returns the targets that this collector owns or is handing over. It leaves its argument as it is.
+func (s *Share) Filter(targets []Target, now time.Time) (own []Target) {
+	recent := s.members.Load().recent(now)
+	for _, target := range targets {
+		revision := hashOf(target.Key.Namespace, target.Key.Name)
+		for m := recent; m != nil; m = m.before {
+			if m.give(revision, s.self) {
+				own = append(own, target)
+				break
+			}
+		}
+	}
+	return own
+}
+
+// give reports whether the revision goes to the given collector.
+func (m *members) give(revision, to uint64) bool {
+	owner, best := to, uint64(0)
+	for _, member := range m.hashes {
+		if weight := weigh(revision, member); weight >= best {
+			owner, best = member, weight
+		}
+	}
+	return owner == to
+}
+
+func hashOf(words ...string) uint64 {
+	var digest xxhash.Digest
+	digest.Reset()
+	for _, word := range words {
+		_, _ = digest.WriteString(word) // It cannot fail.
+		_, _ = digest.WriteString("/")
+	}
+	return digest.Sum64()
+}
+
+func weigh(a, b uint64) uint64 {
+	var pair [16]byte
+	binary.LittleEndian.PutUint64(pair[:], a)
+	binary.LittleEndian.PutUint64(pair[8:], b)
+	return xxhash.Sum64(pair[:])
+}

@@ -1,0 +1,29 @@
+# Both overwrite Knative's own and keep its labels, so that the way back restores them.
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: activator
+  namespace: knative-serving
+  labels: {app.kubernetes.io/name: knative-serving, app.kubernetes.io/component: activator}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: activator}
+  minReplicas: 2
+  maxReplicas: 20
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 100}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: activator-pdb
+  namespace: knative-serving
+  labels: {app.kubernetes.io/name: knative-serving, app.kubernetes.io/component: activator}
+spec:
+  selector:
+    matchLabels: {app: activator}
+  # Knative's minAvailable of 80% rounds up, and so lets no node drain with fewer than five pods. This rounds the other way.
+  minAvailable: null
+  maxUnavailable: 20%

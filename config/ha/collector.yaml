@@ -1,0 +1,23 @@
+# A fixed count, set from outside so that the Deployment in config/ stays the only one. It needs no metrics server.
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: swell-collector}
+  minReplicas: 2
+  maxReplicas: 2
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: swell-collector
+  namespace: knative-serving
+  labels: {app.kubernetes.io/part-of: swell}
+spec:
+  selector:
+    matchLabels: {app: swell-collector, app.kubernetes.io/part-of: swell}
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
