@@ -23,12 +23,7 @@ func check(t *testing.T, err error) {
 
 // serve starts a real server on loopback that asks for a password.
 func serve(t *testing.T, port int) *server.Server {
-	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: port, Username: "swell", Password: "right", NoSigs: true, NoLog: true})
-	check(t, err)
-	s.Start()
-	t.Cleanup(s.Shutdown)
-	wait.For(t, "the server is ready", func() bool { return s.ReadyForConnections(time.Second) })
-	return s
+	return start(t, &server.Options{Port: port, Username: "swell", Password: "right"})
 }
 
 func dial(t *testing.T, url string, changes ...func(*Options)) *Bus {
