@@ -19,6 +19,9 @@ const (
 
 // Options describe a client.
 type Options struct {
+	// URL and Credentials, which may be nil, are read only by Connect.
+	URL         string
+	Credentials func() (user, password string)
 	// Name identifies this client in the server's monitoring.
 	Name   string
 	Logger *zap.SugaredLogger
@@ -48,6 +51,15 @@ type subscription struct {
 
 // New returns a bus that is down until Use tells it where to connect.
 func New(o Options) *Bus { return &Bus{options: o} }
+
+// Connect is New and Use, for a server and a password that do not change.
+func Connect(o Options) (*Bus, error) {
+	b, access := New(o), Access{URL: o.URL}
+	if o.Credentials != nil {
+		access.Username, access.Password = o.Credentials()
+	}
+	return b, b.Use(access)
+}
 
 // Use connects, and keeps trying if no server takes it yet. A connection from before serves until then.
 // It fails only on a bad value, and then changes nothing.

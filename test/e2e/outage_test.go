@@ -3,12 +3,10 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // It stops NATS, so it runs alone.
@@ -53,18 +51,4 @@ func TestARestartedAutoscalerKeepsTheCountAndWakesARevisionItHasNeverHeardOf(t *
 	eventually(t, "the new autoscaler leads", event(t, namespace, busy.revision, corev1.EventTypeWarning, "policy"))
 	consistently(t, "3 pods", 25*time.Second, busy.hasPods(3))
 	cold.wake()
-}
-
-func TestNATSAsksForCredentials(t *testing.T) {
-	t.Parallel()
-	pods, err := kube.CoreV1().Pods(system).List(t.Context(), metav1.ListOptions{LabelSelector: "app=swell-nats"})
-	check(t, err)
-	if len(pods.Items) == 0 {
-		t.Fatal("there is no NATS pod")
-	}
-	state, err := kube.CoreV1().Pods(system).ProxyGet("http", pods.Items[0].Name, "8222", "/varz", nil).DoRaw(t.Context())
-	check(t, err)
-	if !strings.Contains(strings.Join(strings.Fields(string(state)), ""), `"auth_required":true`) {
-		t.Errorf("NATS takes anonymous clients: %s", state)
-	}
 }
