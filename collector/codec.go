@@ -21,7 +21,7 @@ const (
 // Encode returns the batch as one or more messages, each a batch of its own.
 func (b Batch) Encode() ([][]byte, error) {
 	var messages [][]byte
-	for rest := b.Reports; len(messages) == 0 || len(rest) > 0; {
+	for rest := b.Reports[:len(b.Reports)-b.local]; len(messages) == 0 || len(rest) > 0; {
 		part := rest[:min(len(rest), reportsPerMessage)]
 		rest = rest[len(part):]
 		message := &wire.Batch{

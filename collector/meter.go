@@ -15,6 +15,7 @@ type Meter struct {
 	// now is the latest time seen. Callers race for the lock, so theirs may be earlier.
 	now    time.Time
 	gauges map[Key]*gauge
+	parts  [parts][]*gauge
 	// urgent are the gauges with a report due before the regular one, and due is the time of the first.
 	urgent []*gauge
 	due    time.Time
@@ -28,6 +29,7 @@ type gauge struct {
 	running, waiting int
 	changed          time.Time
 	active           time.Time
+	part             int
 	// Time gathers here between batches, so that the totals round once a batch and not once a request.
 	ran, waited, served time.Duration
 
@@ -61,6 +63,7 @@ func (m *Meter) Begin(key Key, now time.Time, running bool) Request {
 	if g == nil {
 		g = &gauge{report: Report{Key: key, Since: m.source.Elapsed(now)}, changed: now}
 		m.gauges[key] = g
+		m.assign(g)
 	}
 	g.report.Arrivals++
 	if running {
@@ -103,23 +106,36 @@ func (r *Request) End(now time.Time) {
 }
 
 // Regular returns the batch that is due every Interval: every revision with requests in the last Linger.
-func (m *Meter) Regular(now time.Time) Batch {
+func (m *Meter) Regular(now time.Time) Batch { return m.regular(now, 0) }
+
+// regular keeps parts 1 to sent off the wire, except for reports that are urgent or a revision's last.
+func (m *Meter) regular(now time.Time, sent int) Batch {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now = m.advance(now)
-	reports := make([]Report, 0, len(m.gauges))
+	reports, next, local := make([]Report, len(m.gauges)), 0, 0
 	for key, g := range m.gauges {
-		reports = append(reports, g.read(now))
+		ends := now.Sub(g.active) >= Linger && g.present() == 0
+		if g.part > 0 && g.part <= sent && g.due.IsZero() && !ends {
+			local++
+			reports[len(reports)-local] = g.read(now)
+		} else {
+			reports[next] = g.read(now)
+			next++
+		}
 		if g.due.IsZero() {
 			g.usual = g.report.Peak
 		}
 		g.reportedQueue, g.report.Peak = g.waiting > 0, g.present()
-		if now.Sub(g.active) >= Linger {
+		if ends {
 			delete(m.gauges, key)
+			m.unassign(g)
 		}
 	}
 	m.reschedule()
-	return m.source.Batch(now, reports)
+	batch := m.source.Batch(now, reports)
+	batch.local = local
+	return batch
 }
 
 func (m *Meter) advance(now time.Time) time.Time {
@@ -143,6 +159,13 @@ func (g *gauge) change(now time.Time, running, waiting int) {
 }
 
 func (g *gauge) read(now time.Time) Report {
+	report := g.peek(now)
+	g.reported(now)
+	return report
+}
+
+// peek is read with no effect on what counts as urgent.
+func (g *gauge) peek(now time.Time) Report {
 	g.change(now, 0, 0)
 	r := &g.report
 	r.RunningSeconds += g.ran.Seconds()
@@ -150,7 +173,6 @@ func (g *gauge) read(now time.Time) Report {
 	r.ServiceSeconds += g.served.Seconds()
 	g.ran, g.waited, g.served = 0, 0, 0
 	r.Running, r.Waiting = float64(g.running), float64(g.waiting)
-	g.reported(now)
 	return *r
 }
 

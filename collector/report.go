@@ -73,11 +73,13 @@ type Batch struct {
 	Epoch    uint64
 	Sequence uint64
 	Elapsed  time.Duration
-	// Urgent marks a batch between the regular ones, which lists only the revisions that could not wait.
+	// Urgent marks a batch between the regular ones, which lists only the revisions that could not wait, or whose turn it is.
 	Urgent bool
 	// Goodbye marks the last batch of an epoch.
 	Goodbye bool
 	Reports []Report
+	// local counts the reports at the end that Encode leaves out, since their revisions have a turn of their own.
+	local int
 }
 
 // Sample is load as Knative's stats protocol gives it: the averages of the last second.

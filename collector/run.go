@@ -10,15 +10,24 @@ import (
 func (m *Meter) Run(ctx context.Context, send func(Batch)) {
 	beat := time.NewTicker(Interval)
 	defer beat.Stop()
-	send(m.Regular(time.Now()))
+	began, sent := time.Now(), 0
+	send(m.Regular(began))
 	for {
-		var urgent <-chan time.Time
+		var urgent, part <-chan time.Time
 		if due := m.Due(); !due.IsZero() {
 			urgent = time.After(time.Until(due))
 		}
+		next := m.partAfter(sent)
+		if next > 0 {
+			part = time.After(time.Until(began.Add(time.Duration(next) * partGap)))
+		}
 		select {
-		case <-beat.C:
-			send(m.Regular(time.Now()))
+		case began = <-beat.C:
+			send(m.regular(time.Now(), sent))
+			sent = 0
+		case <-part:
+			send(m.part(next, time.Now()))
+			sent = next
 		case <-m.wake:
 		case <-urgent:
 			if batch, ok := m.Urgent(time.Now()); ok {
