@@ -73,8 +73,8 @@ func TestEachUserMayDoOnlyItsJob(t *testing.T) {
 	}
 	for role, want := range map[string]string{
 		"autoscaler": "hear load, send lead, send survey, hear answers.x",
-		"activator":  "send load, hear lead, send claims, hear claims, hear survey",
-		"collector":  "send load, hear survey",
+		"activator":  "send load, hear lead, send claims, hear claims, hear survey, send answers.x",
+		"collector":  "send load, hear survey, send answers.x",
 	} {
 		var got []string
 		for _, subject := range []string{"load", "lead", "claims", "survey", "answers.x", "other", ">"} {
@@ -202,5 +202,21 @@ func TestNoServerStartsWithoutEveryPassword(t *testing.T) {
 	keys.update(map[string]string{"collector": "d"}, time.Now())
 	if keys.update(nil, time.Now().Add(2*grace)); !keys.complete() || len(keys.users()) != 3 {
 		t.Errorf("with the Secrets gone, the users are %v", keys.users())
+	}
+}
+
+// NATS' permission to reply covers any reply subject that a user is sent, also by itself.
+func TestAnActivatorCannotWidenItsRightsByAskingItself(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	conn, err := c.login(c.access("activator", 0))
+	check(t, err)
+	claims, err := conn.SubscribeSync("swell.v1.claims")
+	check(t, err)
+	check(t, conn.PublishRequest(claims.Subject, "swell.v1.lead", nil))
+	message, err := claims.NextMsg(30 * time.Second)
+	check(t, err)
+	if check(t, errors.Join(message.Respond(nil), conn.Flush())); !errors.Is(conn.LastError(), nats.ErrPermissionViolation) {
+		t.Errorf("announcing a lease: got %v", conn.LastError())
 	}
 }

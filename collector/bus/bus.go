@@ -95,7 +95,7 @@ func (b *Bus) PublishLoad(batch collector.Batch) {
 	messages, err := batch.Encode()
 	b.note(err)
 	for _, message := range messages {
-		b.publish(b.current.Load(), loadSubject, message)
+		b.publish(loadSubject, message)
 	}
 }
 
@@ -116,13 +116,13 @@ func (b *Bus) SubscribeLoad(receive func(collector.Batch), malformed func(error)
 }
 
 // listen calls receive with each message that decodes, one at a time and from one connection at a time.
-func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), receive func(message T, from *link, reply string)) error {
+func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), receive func(message T, reply string)) error {
 	return b.subscribe(subject, func(from *link, message *nats.Msg) {
 		if from != b.current.Load() {
 			return
 		}
 		if decoded, err := decode(message.Data); !b.dropped(err) {
-			receive(decoded, from, message.Reply)
+			receive(decoded, message.Reply)
 		}
 	})
 }
@@ -146,14 +146,10 @@ func (b *Bus) subscribe(subject string, receive func(*link, *nats.Msg)) error {
 	return nil
 }
 
-type encoder interface{ Encode() ([]byte, error) }
-
-func (b *Bus) send(subject string, message encoder) { b.sendOn(b.current.Load(), subject, message) }
-
-func (b *Bus) sendOn(l *link, subject string, message encoder) {
+func (b *Bus) send(subject string, message interface{ Encode() ([]byte, error) }) {
 	data, err := message.Encode()
 	if b.note(err); err == nil {
-		b.publish(l, subject, data)
+		b.publish(subject, data)
 	}
 }
 
@@ -164,8 +160,8 @@ func (b *Bus) dropped(err error) bool {
 	return err != nil
 }
 
-func (b *Bus) publish(l *link, subject string, message []byte) {
-	if l.isUp() {
+func (b *Bus) publish(subject string, message []byte) {
+	if l := b.current.Load(); l.isUp() {
 		b.note(l.conn.Publish(subject, message))
 	}
 }

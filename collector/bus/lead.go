@@ -21,7 +21,7 @@ func (b *Bus) WatchLeads() (led func(now time.Time) bool, err error) {
 		heard  = map[string]time.Time{}
 		leases uint32
 	)
-	err = listen(b, leadSubject, collector.DecodeLead, func(lead collector.Lead, _ *link, _ string) {
+	err = listen(b, leadSubject, collector.DecodeLead, func(lead collector.Lead, _ string) {
 		mu.Lock()
 		defer mu.Unlock()
 		heard[lead.Lease], leases = time.Now(), lead.Leases

@@ -1,18 +1,17 @@
 package bus
 
-import (
-	"time"
-
-	"github.com/nats-io/nats-server/v2/server"
-)
+import "github.com/nats-io/nats-server/v2/server"
 
 // Permissions returns what the user of each component may do, by the component's name.
+//
+// Answers have a subject of their own in place of NATS' permission to reply. That one covers whatever reply
+// subject a user is sent, and an activator hears its own claims: it could grant itself any subject.
 func Permissions() map[string]*server.Permissions {
+	const answers = answersPrefix + ".*"
 	only := func(subjects ...string) *server.SubjectPermission { return &server.SubjectPermission{Allow: subjects} }
-	answer := &server.ResponsePermission{MaxMsgs: 1, Expires: 5 * time.Second}
 	return map[string]*server.Permissions{
-		"autoscaler": {Publish: only(leadSubject, surveySubject), Subscribe: only(loadSubject, answersPrefix+".*")},
-		"activator":  {Publish: only(loadSubject, claimsSubject), Subscribe: only(leadSubject, claimsSubject, surveySubject), Response: answer},
-		"collector":  {Publish: only(loadSubject), Subscribe: only(surveySubject), Response: answer},
+		"autoscaler": {Publish: only(leadSubject, surveySubject), Subscribe: only(loadSubject, answers)},
+		"activator":  {Publish: only(loadSubject, claimsSubject, answers), Subscribe: only(leadSubject, claimsSubject, surveySubject)},
+		"collector":  {Publish: only(loadSubject, answers), Subscribe: only(surveySubject)},
 	}
 }

@@ -39,15 +39,15 @@ func (b *Bus) ShareClaims(ctx context.Context, receive func(collector.Claims)) (
 		default:
 			return false
 		}
-	}, listen(b, claimsSubject, collector.DecodeClaims, func(claims collector.Claims, _ *link, _ string) { receive(claims) })
+	}, listen(b, claimsSubject, collector.DecodeClaims, func(claims collector.Claims, _ string) { receive(claims) })
 }
 
 // AnswerSurveys calls answer in a goroutine of its own for each survey, and sends what it returns unless that is nil.
 func (b *Bus) AnswerSurveys(answer func(collector.Survey) collector.Occupancy) error {
-	return listen(b, surveySubject, collector.DecodeSurvey, func(survey collector.Survey, from *link, reply string) {
+	return listen(b, surveySubject, collector.DecodeSurvey, func(survey collector.Survey, reply string) {
 		go func() {
 			if occupancy := answer(survey); occupancy != nil && reply != "" {
-				b.sendOn(from, reply, occupancy) // Only the connection that was asked may answer.
+				b.send(reply, occupancy)
 			}
 		}()
 	})
