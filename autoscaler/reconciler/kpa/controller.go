@@ -10,10 +10,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel"
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 	networkingclient "knative.dev/networking/pkg/client/injection/client"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
@@ -24,7 +21,6 @@ import (
 	pkgreconciler "knative.dev/pkg/reconciler"
 	autoscalingapi "knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/serving"
-	"knative.dev/serving/pkg/client/injection/ducks/autoscaling/v1alpha1/podscalable"
 	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
@@ -55,13 +51,18 @@ func NewController(ctx context.Context, configMaps configmap.Watcher, survey Sur
 	}
 	ctx = shared.WithRecorder(ctx)
 	pods := podinformer.Get(ctx, serving.RevisionUID)
+	indexed, err := indexPods(pods.Informer())
+	if err != nil {
+		return nil, fmt.Errorf("index pods: %w", err)
+	}
+	deployments, err := watchDeployments(ctx, kubeclient.Get(ctx))
+	if err != nil {
+		return nil, err
+	}
 	r := &reconciler{
-		base: &autoscaling.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: sksinformer.Get(ctx).Lister()},
-		pods: pods.Lister(),
-		replicas: replicas{dynamicclient.Get(ctx), func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
-			_, lister, err := podscalable.Get(ctx).Get(ctx, resource)
-			return lister, err
-		}},
+		base:            &autoscaling.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: sksinformer.Get(ctx).Lister()},
+		pods:            indexed,
+		replicas:        replicas{dynamicclient.Get(ctx), scaleListers(ctx, deployments)},
 		sparer:          sparer{survey: survey, client: kubeclient.Get(ctx).CoreV1()},
 		activatorInPath: probeActivator,
 		now:             time.Now,
@@ -71,10 +72,6 @@ func NewController(ctx context.Context, configMaps configmap.Watcher, survey Sur
 	scaler := multiscaler.New(func(key collector.Key) { impl.EnqueueKey(types.NamespacedName(key)) })
 	r.tracker = scaler
 
-	deployments, _, err := podscalable.Get(ctx).Get(ctx, appsv1.SchemeGroupVersion.WithResource("deployments"))
-	if err != nil {
-		return nil, fmt.Errorf("watch Deployments: %w", err)
-	}
 	resync, err := shared.WatchClass(ctx, impl, autoscalingapi.KPA, r.forget)
 	r.config.watch(ctx, configMaps, resync)
 	labelled := pkgreconciler.LabelExistsFilterFunc(serving.RevisionLabelKey)
