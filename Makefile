@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction picture
+.PHONY: help build test race lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -54,6 +54,9 @@ bench-activator: ## Measure Swell's activator beside Knative's, and write out/be
 
 bench-reaction: ## Measure how soon Swell and Knative ask for pods, and write out/bench/reaction.json
 	hack/e2e.sh bench-reaction
+
+bench-scale: ## Measure the cost of many revisions beside Knative's and under churn, and write out/bench/scale.json
+	hack/bench/scale.sh
 
 replay: ## Send ten minutes of TRACE at stock Knative and then at Swell
 	TRACE='$(abspath $(TRACE))' hack/e2e.sh replay
