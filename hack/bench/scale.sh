@@ -23,7 +23,7 @@ wants() { [[ " $PARTS " == *" $1 "* ]]; }
 
 # With ko's flags, as in the images.
 build() {
-  go -C "$REPO" build -ldflags '-s -w' -o "$work/bin/" ./cmd/autoscaler ./cmd/collector ./hack/bench/scale github.com/nats-io/nats-server/v2
+  go -C "$REPO" build -ldflags '-s -w' -o "$work/bin/" ./cmd/autoscaler ./cmd/collector ./cmd/nats ./hack/bench/scale
   go -C "$SCRIPTS" build -ldflags '-s -w' -o "$work/bin/knative" knative.dev/serving/cmd/autoscaler
 }
 

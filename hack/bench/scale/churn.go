@@ -116,10 +116,10 @@ func (c *churned) sample(ctx context.Context, s *scaler) error {
 		if err != nil {
 			return err
 		}
-		now := map[string]float64{}
+		now := map[string]int64{}
 		for i, p := range s.processes {
 			if !p.profiled() {
-				now[p.name+"ResidentBytes"] = usages[i].resident
+				now[p.name+"ResidentBytes"] = int64(usages[i].resident)
 				continue
 			}
 			heap, first := p.number(ctx, "heap?gc=1&debug=1", heapAlloc)
@@ -127,16 +127,16 @@ func (c *churned) sample(ctx context.Context, s *scaler) error {
 			if err := errors.Join(first, second, keepProfile(ctx, p, time.Since(began))); err != nil {
 				return err
 			}
-			now[p.name+"HeapBytes"], now[p.name+"Goroutines"] = heap, count
+			now[p.name+"HeapBytes"], now[p.name+"Goroutines"] = int64(heap), int64(count)
 		}
 		for name, value := range now {
 			if c.Series[name] == nil {
 				c.Series[name] = &series{}
 			}
-			c.Series[name].Samples = append(c.Series[name].Samples, value)
+			c.Series[name].Samples = append(c.Series[name].Samples, float64(value))
 		}
 		if time.Since(began)%time.Minute < sampleEvery {
-			log.Printf("%.0f", now)
+			log.Print(now)
 		}
 	}
 	return nil

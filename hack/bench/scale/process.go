@@ -26,8 +26,8 @@ type process struct {
 var networks = map[string]string{autoscalerIP: "autoscaler", collectorIP: "collector"}
 
 // start runs a program of the work folder much as its Deployment would.
-func start(name, ip string, env []string, program string, args ...string) (*process, error) {
-	program = filepath.Join(*work, "bin", program)
+func start(name, ip string) (*process, error) {
+	program := filepath.Join(*work, "bin", name)
 	// As after the pull of an image, the program is in the page cache already, at another's expense.
 	if _, err := os.ReadFile(program); err != nil {
 		return nil, err
@@ -36,14 +36,14 @@ func start(name, ip string, env []string, program string, args ...string) (*proc
 	if err != nil {
 		return nil, err
 	}
-	line := append([]string{program}, args...)
+	line := []string{program}
 	if network, own := networks[ip]; own {
 		line = append([]string{"nsenter", "--net=/run/netns/" + network}, line...)
 	}
 	p := &process{name, ip, group, exec.Command("sh", append([]string{"-c", `echo 0 >"$0/cgroup.procs" && exec "$@"`, group}, line...)...), make(chan struct{})}
 	// Go makes a GOMAXPROCS of 2 from the limit of 1 CPU that all these Deployments have.
-	p.command.Env = append(env, "PATH="+os.Getenv("PATH"), "GOMAXPROCS=2", "KUBECONFIG="+*kubeconfig,
-		"SYSTEM_NAMESPACE="+system.Namespace(), "POD_NAME="+name, "POD_IP="+ip)
+	p.command.Env = []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=2", "KUBECONFIG=" + *kubeconfig,
+		"SYSTEM_NAMESPACE=" + system.Namespace(), "POD_NAME=" + name, "POD_IP=" + ip}
 	file, err := os.OpenFile(filepath.Join(*work, name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net"
@@ -47,9 +47,9 @@ func withScaler(ctx context.Context, c *cluster, name string, use func(*scaler) 
 }
 
 // add starts a process and waits until it listens.
-func (s *scaler) add(ctx context.Context, name, address string, env []string, program string, args ...string) error {
+func (s *scaler) add(ctx context.Context, name, address string) error {
 	ip, _, _ := net.SplitHostPort(address)
-	p, err := start(name, ip, env, program, args...)
+	p, err := start(name, ip)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", name, err)
 	}
@@ -65,7 +65,7 @@ func (s *scaler) add(ctx context.Context, name, address string, env []string, pr
 
 func startKnative(ctx context.Context, _ *cluster, s *scaler) error {
 	const address = autoscalerIP + ":8080"
-	if err := s.add(ctx, "knative", address, nil, "knative"); err != nil {
+	if err := s.add(ctx, "knative", address); err != nil {
 		return err
 	}
 	socket := intake.NewSender(ctx, "ws://"+address, zap.NewNop().Sugar())
@@ -93,25 +93,33 @@ func startSwell(ctx context.Context, c *cluster, s *scaler) error {
 	if err := link.AnswerSurveys(func(collector.Survey) collector.Occupancy { return collector.Occupancy{} }); err != nil {
 		return err
 	}
-	if err := s.add(ctx, "collector", collectorIP+":8080", nil, "collector"); err != nil {
+	if err := s.add(ctx, "collector", collectorIP+":8080"); err != nil {
 		return err
 	}
-	return s.add(ctx, "autoscaler", autoscalerIP+":8080", nil, "autoscaler")
+	return s.add(ctx, "autoscaler", autoscalerIP+":8080")
 }
 
 // startNATS returns the activator's connection.
 func startNATS(ctx context.Context, c *cluster, s *scaler) (*bus.Bus, error) {
-	const address, user = nodeIP + ":4222", "swell"
-	password := "swell" + rand.Text()
-	if _, err := c.kube.CoreV1().Secrets(system.Namespace()).Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: "swell-nats"}, StringData: map[string]string{"username": user, "password": password},
-	}, metav1.CreateOptions{}); err != nil {
+	const address = nodeIP + ":4222"
+	secrets := c.kube.CoreV1().Secrets(system.Namespace())
+	for _, role := range []string{"activator", "autoscaler", "collector", "routes"} {
+		if _, err := secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "swell-nats-" + role}}, metav1.CreateOptions{}); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.add(ctx, "nats", address); err != nil {
 		return nil, err
 	}
-	if err := s.add(ctx, "nats", address, nil, "nats-server", "--http_port", "8222", "--user", user, "--pass", password); err != nil {
+	secret, err := secrets.Get(ctx, "swell-nats-activator", metav1.GetOptions{})
+	if err != nil {
 		return nil, err
 	}
-	return bus.Connect(bus.Options{URL: "nats://" + address, Name: activatorName, Logger: zap.NewNop().Sugar(), Credentials: func() (string, string) { return user, password }})
+	// The user's name is made as in cmd/internal/natsauth.
+	password := secret.Data["password"]
+	sum := sha256.Sum256(password)
+	link := bus.New(bus.Options{Name: activatorName, Logger: zap.NewNop().Sugar()})
+	return link, link.Use(bus.Access{URL: "nats://" + address, Username: fmt.Sprintf("activator-%x", sum[:4]), Password: string(password)})
 }
 
 // usages are in the order of the processes.
