@@ -108,3 +108,36 @@ func TestARegularBatchKeepsNoUrgentReportOffTheWire(t *testing.T) {
 		t.Errorf("%d reports stay off the wire, want %d", batch.local, partSize)
 	}
 }
+
+func TestAMeterWithManyRevisionsGathersOnlyPlainJumps(t *testing.T) {
+	busy, idle := Key{"default", "0"}, Key{"default", "idle"}
+	for name, c := range map[string]struct {
+		revisions, requests int
+		key                 Key
+		running, gathered   bool
+	}{
+		"a jump":               {partSize + 1, 1, busy, true, true},
+		"a jump among few":     {partSize, 1, busy, true, false},
+		"a jump, then a surge": {partSize + 1, 10, busy, true, false},
+		"a queue":              {partSize + 1, 1, busy, false, false},
+		"a wake-up":            {partSize + 1, 1, idle, true, false},
+	} {
+		start := time.Now()
+		m := NewMeter("a", start)
+		for i := range c.revisions {
+			m.Begin(Key{"default", fmt.Sprint(i)}, start, true)
+		}
+		m.Regular(start)
+		want := start.Add(gather / 3)
+		for range c.requests {
+			m.Begin(c.key, want, c.running)
+		}
+		if c.gathered {
+			want = start.Add(gather)
+		}
+		due := m.Due()
+		if batch, _ := m.Urgent(due); !due.Equal(want) || len(batch.Reports) != 1 {
+			t.Errorf("%s: got %d reports after %v, want 1 after %v", name, len(batch.Reports), due.Sub(start), want.Sub(start))
+		}
+	}
+}

@@ -12,6 +12,9 @@ const (
 	jump = 1.5
 	// coalesce is the least time between two urgent batches.
 	coalesce = 5 * time.Millisecond
+	// gather is the longest that a meter with many revisions keeps a jump that is no wake-up, queue or surge.
+	// Chance makes hundreds of those a second, and a message costs far more than a report.
+	gather = 100 * time.Millisecond
 	// closely is the time between the reports that follow a surge.
 	closely = Brief / 8
 )
@@ -74,17 +77,25 @@ func (m *Meter) hurry(g *gauge) {
 	if !jumped && !queued {
 		return
 	}
-	if jumped && g.waiting == 0 && Surges(g.present(), g.usual) {
-		g.watched, g.checked = m.now.Add(Brief), m.now.Add(Interval)
-	} else if g.waiting > 0 {
+	due := m.now
+	switch {
+	case g.waiting > 0:
 		g.checked = m.now.Add(Brief)
+	case Surges(g.present(), g.usual):
+		g.watched, g.checked = m.now.Add(Brief), m.now.Add(Interval)
+	case g.reportedPeak > 0 && len(m.gauges) > partSize:
+		due = due.Add(gather - m.source.Elapsed(due)%gather)
 	}
 	if g.due.IsZero() {
 		m.urgent = append(m.urgent, g)
-	} else if !g.due.After(m.now) {
+	} else if !g.due.After(due) {
 		return
 	}
-	g.due, m.due = m.now, m.now
+	g.due = due
+	if due.After(m.now) && !m.due.IsZero() && !m.due.After(due) {
+		return // Run will look by then.
+	}
+	m.due = due
 	select {
 	case m.wake <- struct{}{}:
 	default:
