@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
+.PHONY: help build test race fuzz lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,6 +18,11 @@ test: ## Run the tests that need only Go
 
 race: ## Run the tests of the concurrent packages with the race detector; needs a C compiler
 	CGO_ENABLED=1 go test -race ./activator ./collector ./collector/bus ./autoscaler/multiscaler
+
+FUZZTIME ?= 1m
+fuzz: ## Run each fuzz target for FUZZTIME; an input that fails is saved as a test in its package's testdata
+	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
+		go test "$$(dirname $$file)" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
 
 lint: ## Run go vet and golangci-lint on all code
 	go vet -tags e2e ./...
