@@ -20,9 +20,11 @@ type memory struct {
 	abandoned time.Time
 	// written is our last write, until the cache shows it.
 	written *scale
-	warned  shared.Warned
-	probe   probeState
-	changes changes
+	// wroteLast says that no other replica can have written since, and that no write of ours is in doubt.
+	wroteLast bool
+	warned    shared.Warned
+	probe     probeState
+	changes   changes
 	// shown is read by the explainer, beside the reconciles.
 	shown atomic.Pointer[snapshot]
 }

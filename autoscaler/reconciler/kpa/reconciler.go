@@ -97,7 +97,9 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 		r.sparer.spare(ctx, v, next.replicas)
 	}
 	if next.replicas != v.scale.replicas {
-		if err := r.replicas.write(ctx, v, next.replicas); err != nil {
+		if err := r.replicas.write(ctx, v, next.replicas); apierrors.IsConflict(err) {
+			return controller.NewRequeueAfter(rewrite) // The watch brings the change sooner.
+		} else if err != nil {
 			applying = append(applying, notScaled(ctx, err)...)
 			return controller.NewRequeueAfter(rewrite)
 		}
@@ -145,6 +147,7 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 		m.concurrency = pa.Spec.ContainerConcurrency
 		m.resolved = settings.Resolve(*m.settings.Cluster, m.settings.Annotations, m.concurrency)
 	}
+	m.wroteLast = m.wroteLast && !follower
 	v := &view{pa: pa, memory: m, settings: m.resolved, follower: follower, now: r.now()}
 
 	var err error

@@ -21,6 +21,7 @@ type scale struct {
 	uid        types.UID
 	generation int64
 	replicas   int32
+	version    string
 	// changed is read only until the revision is tracked.
 	changed time.Time
 }
@@ -40,7 +41,7 @@ func (r replicas) read(pa *v1alpha1.PodAutoscaler, m *memory) (scale, error) {
 	if w := m.written; w != nil && w.uid == target.UID && w.generation > target.Generation {
 		return *w, nil
 	}
-	current := scale{uid: target.UID, generation: target.Generation, replicas: ptr.Deref(target.Spec.Replicas, 1)}
+	current := scale{uid: target.UID, generation: target.Generation, replicas: ptr.Deref(target.Spec.Replicas, 1), version: target.ResourceVersion}
 	if !m.tracked {
 		current.changed = replicasChanged(target.ManagedFields)
 	}
@@ -54,15 +55,19 @@ func (r replicas) write(ctx context.Context, v *view, count int32) error {
 		return err
 	}
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, count)
+	if !v.memory.wroteLast && v.scale.version != "" {
+		// A watch can be down for half a minute after calls work again. A step from a stale count would pass every limit.
+		patch = fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"replicas":%d}}`, v.scale.version, count)
+	}
 	// The API server applies a strategic patch sooner, but only to its own types.
 	patchType := types.MergePatchType
 	if resource.Group == appsv1.GroupName {
 		patchType = types.StrategicMergePatchType
 	}
 	patched, err := r.client.Resource(*resource).Namespace(v.pa.Namespace).Patch(ctx, name, patchType, patch, metav1.PatchOptions{})
-	if err != nil {
+	if v.memory.wroteLast = err == nil; err != nil {
 		return fmt.Errorf("scale %s to %d: %w", name, count, err)
 	}
-	v.memory.written = &scale{uid: patched.GetUID(), generation: patched.GetGeneration(), replicas: count}
+	v.memory.written = &scale{uid: patched.GetUID(), generation: patched.GetGeneration(), replicas: count, version: patched.GetResourceVersion()}
 	return nil
 }
