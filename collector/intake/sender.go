@@ -65,7 +65,7 @@ func encode(stats []metrics.StatMessage) ([]byte, error) {
 
 // Observe must see every batch of one meter, in order, and sends its load if wanted. It never blocks.
 func (s *Sender) Observe(batch collector.Batch, wanted bool) {
-	stats := s.stats(batch)
+	stats := s.Stats(batch)
 	if !wanted || len(stats) == 0 {
 		return
 	}
@@ -75,9 +75,9 @@ func (s *Sender) Observe(batch collector.Batch, wanted bool) {
 	}
 }
 
-// stats gives the averages since the last regular batch. Knative adds up all that it
+// Stats gives the averages since the last regular batch. Knative adds up all that it
 // gets in a second, so an urgent batch can only say that a revision has woken.
-func (s *Sender) stats(batch collector.Batch) []metrics.StatMessage {
+func (s *Sender) Stats(batch collector.Batch) []metrics.StatMessage {
 	var stats []metrics.StatMessage
 	add := func(key collector.Key, concurrency, rps float64) {
 		stats = append(stats, metrics.StatMessage{
