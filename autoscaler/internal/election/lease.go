@@ -147,9 +147,12 @@ func (l *Lease) serve(stopping, won context.Context, begin func(context.Context)
 	}
 	l.enter(nil)
 	// A write that is cut off may still be applied, so one that can finish in time does.
-	defer time.AfterFunc(min(handOver, l.lock.left()), cancel).Stop()
+	cutOff := time.AfterFunc(min(handOver, l.lock.left()), cancel)
 	end()
 	t.work.Wait()
+	if !cutOff.Stop() && stopping.Err() != nil {
+		time.Sleep(handOver) // One that could not has this long to land before the successor begins.
+	}
 }
 
 func (l *Lease) enter(t *term) {
