@@ -145,6 +145,8 @@ func TestABadValueIsNamedButNotShown(t *testing.T) {
 	first, _ := issue(account)
 	second, _ := issue(account)
 	const seedMark = "-----BEGIN USER NKEY"
+	token, _, _ := strings.Cut(first, seedMark)
+	_, otherSeed, _ := strings.Cut(second, seedMark)
 	certificate, _ := selfSigned()
 	_, otherKey := selfSigned()
 	b := dial(t, serve(t, server.RANDOM_PORT).ClientURL())
@@ -154,7 +156,7 @@ func TestABadValueIsNamedButNotShown(t *testing.T) {
 		{"cred: unknown", "cred", "hidden"},
 		{"username:", "password", "hidden"}, {"password:", "username", "hidden"},
 		{"creds:", "creds", "hidden"}, {"creds:", "creds", string(must(account.Seed()))}, {"creds:", "creds", first, "password", "hidden"},
-		{"creds:", "creds", first[:strings.Index(first, seedMark)] + second[strings.Index(second, seedMark):]},
+		{"creds:", "creds", token + seedMark + otherSeed},
 		{"ca.crt:", "ca.crt", "hidden"}, {"tls.key:", "tls.crt", certificate}, {"tls.key:", "tls.crt", certificate, "tls.key", otherKey},
 	} {
 		err := use(b, with(map[string]string{"url": "nats://127.0.0.1:1"}, c[1:]...))
