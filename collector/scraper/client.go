@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,8 +20,8 @@ const (
 	// sampleSize is how many pods of a larger revision are asked, picked anew each second.
 	// Knative's formula for its sample tends to the same number.
 	sampleSize = 16
-	// maxStat is several times the size of a real one.
-	maxStat = 4 << 10
+	// promptly is the longest that a round waits for some pods before it turns to the others.
+	promptly = 20 * time.Millisecond
 	// maxPodLoad is far above what one pod can serve. A pod runs its user's code, and may say anything.
 	maxPodLoad = 1e6
 )
@@ -30,67 +30,118 @@ const (
 var errMesh = errors.New("a mesh may be in the way")
 
 type client struct {
-	transport *http.Transport
+	links links
 }
 
-func newClient() *client {
-	return &client{&http.Transport{MaxIdleConnsPerHost: 1, IdleConnTimeout: 30 * time.Second}}
+// poll is the asking of one revision's pods. Its steps are ask, gather and result.
+type poll struct {
+	target Target
+	calls  []call
+	// late are the calls that have a goroutine, since they need a new link or have not been answered promptly.
+	late    sync.WaitGroup
+	delayed bool
 }
 
-// measure returns a revision's load. The pods that answer stand for the rest, unless they are under half of those asked.
-func (c *client) measure(ctx context.Context, target Target) (Load, error) {
-	asked := rand.Perm(len(target.Pods))[:min(len(target.Pods), sampleSize)]
-	loads, errs := make([]Load, len(asked)), make([]error, len(asked))
-	var fetches sync.WaitGroup
-	for i, pod := range asked {
-		fetches.Go(func() { loads[i], errs[i] = c.fetch(ctx, target.Pods[pod]) })
+type call struct {
+	address string
+	// sent is the link whose reply gather has to read.
+	sent *link
+	load Load
+	err  error
+}
+
+// ask sends the requests, and waits for nothing.
+func (c *client) ask(ctx context.Context, target Target) *poll {
+	pods := target.Pods
+	if len(pods) > sampleSize {
+		pods = slices.Clone(pods)
+		rand.Shuffle(len(pods), func(i, j int) { pods[i], pods[j] = pods[j], pods[i] })
 	}
-	fetches.Wait()
-
-	var sum Load
-	answered, meshed := 0, 0
-	for i, err := range errs {
-		if err == nil {
-			answered++
-			sum.Concurrency += loads[i].Concurrency
-			sum.RPS += loads[i].RPS
-		} else if errors.Is(err, errMesh) {
-			meshed++
+	p := &poll{target: target, calls: make([]call, min(len(pods), sampleSize))}
+	for i := range p.calls {
+		call := &p.calls[i]
+		call.address = pods[i]
+		if call.sent = c.links.send(call.address, time.Now().Add(promptly)); call.sent == nil {
+			c.delay(ctx, p, call, nil)
 		}
 	}
-	switch {
-	case meshed == len(asked) && target.ViaMesh != nil:
-		return until(ctx, target.ViaMesh)
-	case answered == 0 || 2*answered < len(asked):
-		return Load{}, fmt.Errorf("%d of %d pods answered: %w", answered, len(asked), cmp.Or(errs...))
+	return p
+}
+
+// gather reads the replies that come by the deadline. It reports whether result has nothing left to wait for.
+func (c *client) gather(ctx context.Context, p *poll, deadline time.Time) (done bool) {
+	for i := range p.calls {
+		call := &p.calls[i]
+		if call.sent == nil {
+			continue
+		}
+		if !call.sent.begun(deadline) {
+			c.delay(ctx, p, call, call.sent)
+		} else if r, err := c.links.receive(call.sent, deadline); err != nil {
+			c.delay(ctx, p, call, nil)
+		} else {
+			call.load, call.err = r.load(call.address)
+		}
 	}
-	scale := float64(len(target.Pods)) / float64(answered)
+	return !p.delayed && !p.meshed()
+}
+
+func (c *client) delay(ctx context.Context, p *poll, call *call, sent *link) {
+	p.delayed = true
+	p.late.Go(func() { call.load, call.err = c.finish(ctx, call.address, sent) })
+}
+
+func (p *poll) meshed() bool {
+	return p.target.ViaMesh != nil && !slices.ContainsFunc(p.calls, func(c call) bool { return !errors.Is(c.err, errMesh) })
+}
+
+// result is the revision's load. The pods that answer stand for the rest, unless they are under half of those asked.
+func (p *poll) result(ctx context.Context) (Load, error) {
+	p.late.Wait()
+	if p.meshed() {
+		return until(ctx, p.target.ViaMesh)
+	}
+	var (
+		sum      Load
+		answered int
+		failure  error
+	)
+	for _, call := range p.calls {
+		if failure = cmp.Or(failure, call.err); call.err == nil {
+			answered++
+			sum.Concurrency += call.load.Concurrency
+			sum.RPS += call.load.RPS
+		}
+	}
+	if answered == 0 || 2*answered < len(p.calls) {
+		return Load{}, fmt.Errorf("%d of %d pods answered: %w", answered, len(p.calls), failure)
+	}
+	scale := float64(len(p.target.Pods)) / float64(answered)
 	return Load{sum.Concurrency * scale, sum.RPS * scale}, nil
 }
 
+// fetch asks one pod, and waits until ctx's deadline.
 func (c *client) fetch(ctx context.Context, address string) (Load, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/metrics", nil)
+	return c.finish(ctx, address, c.links.send(address, time.Now().Add(promptly)))
+}
+
+func (c *client) finish(ctx context.Context, address string, sent *link) (Load, error) {
+	r, err := c.links.finish(ctx, address, sent)
 	if err != nil {
-		return Load{}, err
+		return Load{}, fmt.Errorf("ask %s: %w", address, err)
 	}
-	request.Header.Set("Accept", header.ProtobufMIMEType)
-	response, err := c.transport.RoundTrip(request)
-	if err != nil {
-		return Load{}, err
+	return r.load(address)
+}
+
+func (r reply) load(address string) (Load, error) {
+	if nethttp.IsPotentialMeshErrorResponse(r.Response) {
+		return Load{}, fmt.Errorf("%s answered %d: %w", address, r.StatusCode, errMesh)
 	}
-	defer response.Body.Close()
-	if nethttp.IsPotentialMeshErrorResponse(response) {
-		return Load{}, fmt.Errorf("%s answered %s: %w", address, response.Status, errMesh)
-	}
-	if kind := response.Header.Get("Content-Type"); response.StatusCode != http.StatusOK || kind != header.ProtobufMIMEType {
-		return Load{}, fmt.Errorf("%s answered %d with content type %.64q", address, response.StatusCode, kind)
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxStat))
-	if err != nil {
-		return Load{}, err
+	if kind := r.Header.Get("Content-Type"); r.StatusCode != http.StatusOK || kind != header.ProtobufMIMEType {
+		return Load{}, fmt.Errorf("%s answered %d with content type %.64q", address, r.StatusCode, kind)
 	}
 	var stat metrics.Stat
-	if err := stat.Unmarshal(body); err != nil {
+	if err := stat.Unmarshal(r.body); err != nil {
 		return Load{}, fmt.Errorf("stat of %s: %w", address, err)
 	}
 	return direct(stat, maxPodLoad)

@@ -44,7 +44,7 @@ type Load struct {
 
 // Scraper is not safe for concurrent use.
 type Scraper struct {
-	client    *client
+	client    client
 	logger    *zap.SugaredLogger
 	source    *collector.Source
 	duration  metric.Float64Histogram
@@ -57,6 +57,9 @@ type revision struct {
 	wanted, scraped time.Time
 	// listed says that Round's targets had the revision.
 	listed bool
+	// labels are those of its metric, made from owners.
+	labels []metric.RecordOption
+	owners [2]string
 }
 
 // New returns a scraper that reports under the given source name.
@@ -67,7 +70,6 @@ func New(source string, now time.Time, logger *zap.SugaredLogger) *Scraper {
 		metric.WithExplicitBucketBoundaries(0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10))
 	return &Scraper{
 		duration:  duration,
-		client:    newClient(),
 		logger:    logger,
 		source:    collector.NewSource(source, collector.Scraper, now),
 		revisions: map[collector.Key]*revision{},
@@ -96,7 +98,9 @@ func (s *Scraper) Run(ctx context.Context, targets func() []Target, send func(co
 func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) collector.Batch {
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
-	var scrapes sync.WaitGroup
+	began := time.Now()
+	s.client.links.sweep(began)
+	var polls []*poll
 	for _, target := range targets {
 		r := s.revisions[target.Key]
 		if r == nil {
@@ -111,11 +115,20 @@ func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) co
 			r.scraped = time.Time{}
 			continue
 		}
-		scrapes.Go(func() { s.scrape(ctx, target, r, now) })
+		polls = append(polls, s.client.ask(ctx, target))
 	}
-	scrapes.Wait()
+	var slow sync.WaitGroup
+	deadline := time.Now().Add(promptly)
+	for _, p := range polls {
+		if s.client.gather(ctx, p, deadline) {
+			s.record(ctx, p, began, now)
+		} else {
+			slow.Go(func() { s.record(ctx, p, began, now) })
+		}
+	}
+	slow.Wait()
 
-	var reports []collector.Report
+	reports := make([]collector.Report, 0, len(polls))
 	for key, r := range s.revisions {
 		if !r.listed {
 			delete(s.revisions, key)
@@ -127,16 +140,21 @@ func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) co
 	return s.source.Batch(now, reports)
 }
 
-func (s *Scraper) scrape(ctx context.Context, target Target, r *revision, now time.Time) {
+// record waits for a poll's result, and moves its revision's totals on to now.
+func (s *Scraper) record(ctx context.Context, p *poll, began, now time.Time) {
+	target := p.target
+	r := s.revisions[target.Key]
 	if r.scraped.IsZero() {
 		since := max(0, s.source.Elapsed(now)-collector.Interval)
 		r.report = collector.Report{Key: target.Key, Since: since}
 		r.scraped = now.Add(since - s.source.Elapsed(now))
 	}
-	began := time.Now()
-	load, err := s.client.measure(ctx, target)
-	s.duration.Record(context.WithoutCancel(ctx), time.Since(began).Seconds(), metric.WithAttributes(metrics.K8sNamespaceKey.With(target.Key.Namespace),
-		metrics.ServiceNameKey.With(target.Service), metrics.ConfigurationNameKey.With(target.Configuration)))
+	if owners := [2]string{target.Service, target.Configuration}; r.labels == nil || owners != r.owners {
+		r.owners, r.labels = owners, []metric.RecordOption{metric.WithAttributes(metrics.K8sNamespaceKey.With(target.Key.Namespace),
+			metrics.ServiceNameKey.With(target.Service), metrics.ConfigurationNameKey.With(target.Configuration))}
+	}
+	load, err := p.result(ctx)
+	s.duration.Record(context.WithoutCancel(ctx), time.Since(began).Seconds(), r.labels...)
 	if err != nil && !r.report.Blind {
 		s.logger.Warnw("Cannot scrape a revision", zap.Stringer("revision", target.Key), zap.Error(err))
 	}
