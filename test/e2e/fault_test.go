@@ -16,6 +16,9 @@ import (
 // The states of hack/swap.sh, beside swellScaler and knativeScaler.
 const swellHA, knativeHA = "swell-ha", "knative-ha"
 
+// stockWake allows for a stock component: Knative looks at a lease every 10 to 22 s, and its socket backs off.
+const stockWake = 30 * time.Second
+
 // faults are in the order in which they run. Each has the state that it starts from, for each scaler that it applies to.
 var faults = []struct {
 	name, swell, knative string
@@ -97,9 +100,7 @@ func (s *scene) reach(t *testing.T, state string) {
 // swapsTo outlasts the hand-over of the lease, the hold after it, and the old activator's drain.
 func swapsTo(state string) func(*trial) {
 	return func(tr *trial) {
-		if tr.longestCold = 5 * time.Second; state == knativeScaler {
-			tr.longestCold = 30 * time.Second // Knative looks at a lease every 10 to 22 s.
-		}
+		tr.longestCold = stockWake
 		tr.swapUnderLoad(state)
 		tr.lasts(time.Minute)
 	}
@@ -124,7 +125,7 @@ func staysMixed(state string) func(*trial) {
 	return func(tr *trial) {
 		length, err := time.ParseDuration(cmp.Or(os.Getenv("MIXED"), "5m"))
 		check(tr.t, err)
-		tr.longestCold = 30 * time.Second
+		tr.longestCold = stockWake
 		tr.swapUnderLoad(state)
 		for end := time.Now().Add(length); time.Now().Before(end); tr.flowed = time.Now() {
 			tr.lasts(20 * time.Second)

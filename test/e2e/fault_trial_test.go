@@ -153,7 +153,10 @@ func (tr *trial) longestDelay() (longest time.Duration) {
 	woken := 0
 	for _, w := range tr.wakes {
 		if !w.asked.IsZero() {
-			woken, longest = woken+1, max(longest, min(w.asked.Sub(w.sent), w.asked.Sub(tr.writable)))
+			delay := min(w.asked.Sub(w.sent), w.asked.Sub(tr.writable))
+			if woken, longest = woken+1, max(longest, delay); delay > time.Second {
+				tr.t.Logf("a cold request at %.1fs waited %.1fs", w.sent.Sub(tr.began).Seconds(), delay.Seconds())
+			}
 		}
 	}
 	tr.t.Logf("%d of %d cold requests woke their service", woken, len(tr.wakes))
