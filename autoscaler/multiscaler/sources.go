@@ -42,8 +42,9 @@ type departure struct {
 type source struct {
 	name string
 	kind collector.Kind
-	// Late batches of the epoch before this one are ignored.
+	// Late batches of the epoch before this one are ignored. One that was made after the last of this epoch shows that this was the late one.
 	epoch, oldEpoch uint64
+	oldStart        time.Time
 	clock           clock
 	heard           time.Time
 	saidGoodbye     bool
@@ -64,10 +65,10 @@ func (s *sources) hear(batch *collector.Batch, now time.Time) (time.Time, verdic
 		if !from.silent(now) && from.clock.implausible(batch.Elapsed, now) {
 			return time.Time{}, malformed
 		}
-	case batch.Epoch == from.oldEpoch:
+	case batch.Epoch == from.oldEpoch && !from.oldStart.Add(batch.Elapsed).After(from.heard):
 		return time.Time{}, stale
 	default:
-		from.epoch, from.oldEpoch = batch.Epoch, from.epoch
+		from.epoch, from.oldEpoch, from.oldStart = batch.Epoch, from.epoch, from.clock.start
 		from.clock, from.saidGoodbye = clock{}, false
 	}
 	batch.Source = from.name // All revisions then share one copy.
