@@ -22,7 +22,8 @@ const (
 var healthy, odd = collector.Key{Namespace: "n", Name: "healthy"}, collector.Key{Namespace: "n", Name: "odd"}
 
 // FuzzReceive gives a multiscaler whatever three messages decode to, while the source "a" reports a healthy revision.
-// The messages may bear that source's name. Work that grows with a number in them ends in the fuzzer's timeout.
+// The messages may bear that source's name, but do not know its epoch.
+// Work that grows with a number in them ends in the fuzzer's timeout.
 func FuzzReceive(f *testing.F) {
 	message := func(source string, kind collector.Kind, sequence uint64, elapsed time.Duration, total, level float64) []byte {
 		messages, _ := collector.Batch{Source: source, Kind: kind, Epoch: 1, Sequence: sequence, Elapsed: elapsed, Reports: []collector.Report{{
@@ -32,7 +33,7 @@ func FuzzReceive(f *testing.F) {
 		return messages[0]
 	}
 	for variant := range uint8(12) {
-		source, kind := "b", collector.Activator+collector.Kind(variant/2%2)
+		source, kind := []string{"a", "b"}[variant%2], collector.Activator+collector.Kind(variant/2%2)
 		f.Add(message(source, kind, 1, time.Second, 1, 1), message(source, kind, 2, 2*time.Second, 50, 40), message(source, kind, 3, 3*time.Second, 90, 0), variant, uint8(1))
 		f.Add(message(source, kind, 1, 1, 1e-300, 1e9), message(source, kind, 2, 2, 1<<53, 1e9), message(source, kind, 3, math.MaxInt64, 1<<53, 0), variant, uint8(5))
 	}
@@ -69,7 +70,6 @@ func receive(t *testing.T, messages [][]byte, spec decider.Spec, gap int) {
 	for second := 1; second <= 40; second++ {
 		now = start.Add(time.Duration(second) * time.Second)
 		batch := source.Batch(now, []collector.Report{{Key: healthy, Running: healthyLoad, Totals: collector.Totals{RunningSeconds: float64(healthyLoad * second)}}})
-		batch.Epoch = 1
 		scaler.Receive(batch, now)
 		for i, data := range messages {
 			if batch, _, err := collector.DecodeBatch(data); err == nil && second == 8+i*gap {
