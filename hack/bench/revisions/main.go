@@ -9,6 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"strings"
 	"time"
 )
@@ -16,7 +17,7 @@ import (
 var (
 	output  = flag.String("output", "", "the JSON file to merge the figures into")
 	cases   = flag.String("cases", "10000/1000,10000/0,10000/3000,10000/10000,100000/1000,100000/10000", "the cases, as revisions/active")
-	measure = flag.Duration("measure", 40*time.Second, "how long each case is measured")
+	measure = flag.Duration("measure", 30*time.Second, "how long each case is measured")
 	profile = flag.String("cpuprofile", "", "the file for the multiscaler's CPU profile of the last case")
 	role    = flag.String("role", "", "set by the benchmark for its own processes")
 )
@@ -48,6 +49,10 @@ func run() error {
 	case "meters":
 		return sendLoad(sizes[0])
 	case "multiscaler":
+		go func() {
+			_, _ = hear[struct{}](parent)
+			os.Exit(0) // Nobody waits for the result any more.
+		}()
 		r, err := scale(sizes[0])
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
@@ -67,12 +68,16 @@ func (o *owner) run(ctx context.Context) {
 }
 
 // warmUp plays traffic on a virtual clock, from a time in the past until it has caught up with the real one.
-func (o *owner) warmUp(t *traffic) {
-	const perInterval, perBeat = int(collector.Interval / tick), int(decider.Beat / tick)
-	for t.now.Before(time.Now()) {
+// One regular batch a beat fills the windows just as well, in half the time.
+func (o *owner) warmUp(t *traffic) error {
+	const perBeat = int(decider.Beat / tick)
+	for began := time.Now(); t.now.Before(time.Now()); {
+		if time.Since(began) > longestWarmUp {
+			return fmt.Errorf("the warm-up has not caught up in %v; the machine may be too busy", longestWarmUp)
+		}
 		t.step()
 		for i, meter := range t.meters {
-			if t.ticks%perInterval == i*perInterval/activators {
+			if t.ticks%perBeat == i*perBeat/activators {
 				o.scaler.Receive(meter.Regular(t.now), t.now)
 			} else if batch, ok := meter.Urgent(t.now); ok {
 				o.scaler.Receive(batch, t.now)
@@ -85,4 +90,5 @@ func (o *owner) warmUp(t *traffic) {
 			o.carryOut(<-o.changed, t.now)
 		}
 	}
+	return nil
 }

@@ -14,7 +14,8 @@ import (
 
 const (
 	// history fills the windows, outlasts the hold after a start, and lets the first sleepers go idle again.
-	history = 80 * time.Second
+	history       = 80 * time.Second
+	longestWarmUp = 2 * time.Minute
 	// settling lets the real meters, which start empty, reach their usual load.
 	settling = 5 * time.Second
 )
@@ -47,7 +48,9 @@ func scale(s size) (r result, err error) {
 	if err := link.SubscribeLoad(watch.receive, watch.fail); err != nil {
 		return r, err
 	}
-	o.warmUp(newTraffic(s, past))
+	if err := o.warmUp(newTraffic(s, past)); err != nil {
+		return r, err
+	}
 
 	start := time.Now().Add(100 * time.Millisecond)
 	watch.set(start, start.Add(settling))
