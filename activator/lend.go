@@ -16,7 +16,8 @@ const (
 // loan is this activator's hold on one pod's slots.
 //
 // A slot is ours from when our claim to it comes back from NATS with no other claim ahead of it, until we
-// stop claiming it. All activators hear the claims in one order, so no two can have the same slot.
+// stop claiming it. Activators on one server hear the claims in one order, so no two have the same slot.
+// Across servers two may, until their next claims, and the queue-proxy keeps the limit.
 type loan struct {
 	// slots is the requests that we may have on the pod, and claim what we want the others to leave us.
 	slots, claim int

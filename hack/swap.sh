@@ -28,11 +28,12 @@ for state; do
     await "${ours[@]}"
     ;;
   knative)
+    k delete hpa,pdb --selector app.kubernetes.io/part-of=swell
     stock activator,autoscaler
     kubectl apply -f "$STATE/serving-hpa.yaml"
     await autoscaler autoscaler-hpa activator
     k delete --selector app.kubernetes.io/part-of=swell \
-      deployment,service,configmap,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding,hpa,pdb,networkpolicy
+      deployment,service,networkpolicy,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding
     ;;
   knative-ha)
     k scale deployment autoscaler activator --replicas 2
