@@ -39,16 +39,12 @@ type cursor struct {
 
 // addReport takes a report that was made at the given time.
 func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *collector.Report, at time.Time) verdict {
-	var last cursor
-	known := slices.IndexFunc(l.cursors, func(c cursor) bool { return c.source == batch.Source })
-	if known >= 0 {
-		last = l.cursors[known]
-	}
-	if known >= 0 && last.epoch == batch.Epoch && batch.Sequence <= last.sequence {
+	last, known := l.cursor(batch.Source)
+	if known && last.epoch == batch.Epoch && batch.Sequence <= last.sequence {
 		return stale
 	}
 	next := cursor{batch.Source, batch.Epoch, batch.Sequence, report.Since, batch.Elapsed, report.Totals, at}
-	if known < 0 || last.epoch != batch.Epoch || last.since != report.Since {
+	if !known || last.epoch != batch.Epoch || last.since != report.Since {
 		last = l.firstCursor(spec, next)
 	}
 	change, passed := report.Minus(last.totals), batch.Elapsed-last.elapsed
@@ -91,12 +87,27 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 	if batch.Goodbye {
 		*way = lane{name: name, through: way.through}
 	}
-	if known >= 0 {
-		l.cursors[known] = next
-	} else {
-		l.cursors = append(l.cursors, next)
-	}
+	l.setCursor(next)
 	return used
+}
+
+func (l *load) cursor(source string) (c cursor, known bool) {
+	for i := range l.cursors {
+		if l.cursors[i].source == source {
+			return l.cursors[i], true
+		}
+	}
+	return c, false
+}
+
+func (l *load) setCursor(c cursor) {
+	for i := range l.cursors {
+		if l.cursors[i].source == c.source {
+			l.cursors[i] = c
+			return
+		}
+	}
+	l.cursors = append(l.cursors, c)
 }
 
 // firstCursor is where totals that we have not seen before start. If they reach back to before the
