@@ -84,7 +84,7 @@ func (tr *trial) startLimits(history bool) {
 		took, did := tr.await(revision, from, moved)
 		tr.t.Logf("%s of %v ended after %.1fs", what, period, took.Seconds())
 		// A watch dates both ends, and the load ends within a second of each client's last answer.
-		tr.expect(did && took > period-2*time.Second && (!history || took < period+slack), "that is wrong")
+		tr.expect(did && took > period-2*time.Second && (!history || took < period+slack), "%s has not kept its length", what)
 	}
 	tr.after = append(tr.after, func() {
 		expectPeriod("the pace's wait", tr.since(paced.revision, time.Time{})[0].at, paced.revision, func(n int32) bool { return n > 1 })

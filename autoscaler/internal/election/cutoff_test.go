@@ -25,7 +25,7 @@ func (*soleLock) RecordEvent(string) {}
 func (l *soleLock) Get(context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return new(l.record), []byte(l.record.HolderIdentity), nil
+	return new(l.record), []byte(l.record.HolderIdentity + l.record.RenewTime.String()), nil
 }
 
 func (l *soleLock) Update(_ context.Context, record resourcelock.LeaderElectionRecord) error {

@@ -1,5 +1,5 @@
-// Package election says who writes. It adds three things to client-go's elector: a lease that is given
-// up is taken at once, work ends with the term it began in, and a lease is given up only after that work.
+// Package election says who writes. It adds three things to client-go's elector: a lease that is
+// free is taken at once, work ends with the term it began in, and a lease is given up only after that work.
 package election
 
 import (
@@ -20,20 +20,21 @@ type Timings struct {
 	Lease, Renew, Retry time.Duration
 }
 
-// Default replaces a holder that has crashed within 19 s: the lease, and up to 2.2 retries before and after it.
+// Default replaces a holder that has crashed within 10 s, or within 19 s if the watch is down.
 var Default = Timings{Lease: 10 * time.Second, Renew: 7 * time.Second, Retry: 2 * time.Second}
 
 // Lease is one candidate's view of one lease. It is safe for concurrent use.
 type Lease struct {
 	lock    *timedLock
 	elector *leaderelection.LeaderElector
-	// won carries the context of each term from the elector, and freed the news that the lease was given up.
+	// won carries the context of each term from the elector, and freed the news that the lease was given up or has run out.
 	won   chan context.Context
 	freed chan struct{}
 
 	mu     sync.Mutex
 	term   *term
 	holder string
+	expiry *time.Timer
 }
 
 type term struct {
@@ -66,16 +67,22 @@ func NewLease(lock resourcelock.Interface, timings Timings) (*Lease, error) {
 	return l, err
 }
 
-// Observe takes the holder from each change of the lease that a watch shows. Without it, a candidate only polls.
-func (l *Lease) Observe(holder string) {
+// Observe takes each state of the lease that a watch shows. Without it, a candidate only polls.
+// With it, a standby sees a lease run out before a replica that started later and has no history.
+func (l *Lease) Observe(record resourcelock.LeaderElectionRecord) {
 	l.mu.Lock()
-	l.holder = holder
-	l.mu.Unlock()
-	if holder == "" {
-		select {
-		case l.freed <- struct{}{}:
-		default:
-		}
+	defer l.mu.Unlock()
+	l.holder = record.HolderIdentity
+	if l.expiry != nil {
+		l.expiry.Stop()
+	}
+	if l.holder != l.lock.Identity() {
+		l.expiry = time.AfterFunc(time.Until(l.lock.see(record)), func() {
+			select {
+			case l.freed <- struct{}{}:
+			default:
+			}
+		})
 	}
 }
 

@@ -9,12 +9,44 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// timedLock counts a hold from when its renewal was sent. The elector counts from the answer, which may have been slow.
+// timedLock counts our hold from when its renewal was sent, and another's from when a watch showed it.
+// The elector counts from an answer, which may have been slow, and from its next poll.
 type timedLock struct {
 	resourcelock.Interface
 	// lasts is less than the others wait.
 	lasts   time.Duration
 	renewed atomic.Pointer[time.Time]
+	seen    atomic.Pointer[sighting]
+}
+
+type sighting struct {
+	record resourcelock.LeaderElectionRecord
+	ends   time.Time
+}
+
+func (s *sighting) shows(record *resourcelock.LeaderElectionRecord) bool {
+	return s != nil && s.record.HolderIdentity == record.HolderIdentity && s.record.RenewTime.Equal(&record.RenewTime)
+}
+
+// see returns when another's hold ends, unless it is renewed.
+func (l *timedLock) see(record resourcelock.LeaderElectionRecord) time.Time {
+	if !l.seen.Load().shows(&record) {
+		ends := time.Now()
+		if record.HolderIdentity != "" {
+			ends = ends.Add(time.Duration(record.LeaseDurationSeconds) * time.Second)
+		}
+		l.seen.Store(&sighting{record, ends})
+	}
+	return l.seen.Load().ends
+}
+
+// Get shows a lease as free once it has gone unrenewed for its length.
+func (l *timedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if seen := l.seen.Load(); err == nil && seen.shows(record) && !time.Now().Before(seen.ends) {
+		record.HolderIdentity = ""
+	}
+	return record, raw, err
 }
 
 func (l *timedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {

@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"k8s.io/utils/ptr"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/hash"
 	"knative.dev/pkg/injection"
@@ -91,7 +90,7 @@ func (l *leases) watch(ctx context.Context) error {
 			informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.FieldSelector = "metadata.name=" + name }))
 		_, err := factory.Coordination().V1().Leases().Informer().AddEventHandler(controller.HandleAll(func(object any) {
 			if seen, ok := object.(*coordinationv1.Lease); ok {
-				lease.Observe(ptr.Deref(seen.Spec.HolderIdentity, ""))
+				lease.Observe(*resourcelock.LeaseSpecToLeaderElectionRecord(&seen.Spec))
 			}
 		}))
 		errs = append(errs, err)
