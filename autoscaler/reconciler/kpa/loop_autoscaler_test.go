@@ -225,8 +225,8 @@ func (a *loopAutoscaler) showing(r *loopRevision, kind objectKind) func() {
 }
 
 func (a *loopAutoscaler) watchLease(name string) {
-	holder := a.leases[name].record.HolderIdentity
-	a.watch(name, 0, func() { a.controller.leases.byName[name].Observe(holder) })
+	seen := a.leases[name].record
+	a.watch(name, 0, func() { a.controller.leases.byName[name].Observe(seen) })
 }
 
 func (a *loopAutoscaler) watchActivators() {
