@@ -29,6 +29,13 @@ func (d *Decider) Recall(past Past) {
 	}
 }
 
+// Missed assumes the same of changes that went unseen later, up to the given time.
+func (d *Decider) Missed(changed, now time.Time) {
+	d.budget.Advance(now, d.budget.Rate())
+	d.budget.EmptyAt(changed)
+	d.unseen = changed
+}
+
 // limit is that of the policies, and allows no fall until the unseen ones have left their periods.
 func (d *Decider) limit(in Input, current, count int32) (result int32, until time.Time) {
 	if rules := in.Spec.DownRules; count < current && rules != nil && !rules.Disabled && !in.Spec.Unreachable {

@@ -30,6 +30,7 @@ type Target struct {
 	// Follower says that someone else sets the count.
 	Follower bool
 	// Past, if set when the revision is first tracked, keeps its limits from starting afresh.
+	// Later it says that changes of the count have gone unseen.
 	Past *decider.Past
 }
 
@@ -89,7 +90,9 @@ func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Sta
 	defer m.unlockAndNotify()
 	m.pacer.budget.advance(now, target.Spec.ClusterPace)
 	r := m.revisions[key]
+	missed := target.Past != nil
 	if r == nil || r.target.UID != target.UID {
+		missed = false
 		m.forget(key)
 		r = newRevision(key, target, now)
 		m.revisions[key], m.awake = r, append(m.awake, r)
@@ -98,6 +101,10 @@ func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Sta
 	m.rouse(r)
 	m.pacer.account(r, target.Count)
 	r.retarget(target, now)
+	if missed {
+		r.decider.Missed(target.Past.Changed, now)
+		m.pacer.budget.all.EmptyAt(target.Past.Changed)
+	}
 	r.decide(r.decider.React, m.sources.absent(now), now)
 	m.pacer.file(r)
 	m.share(now)

@@ -14,8 +14,9 @@ type memory struct {
 	// resolved is those settings at a container concurrency.
 	resolved    settings.Revision
 	concurrency int64
-	// tracked says that the multiscaler knows the revision.
-	tracked bool
+	// tracked says that the multiscaler knows the revision, and each change of its scale target up to generation.
+	tracked    bool
+	generation int64
 	// abandoned is since when it has had neither a route nor load, or zero.
 	abandoned time.Time
 	// written is our last write, until the cache shows it.

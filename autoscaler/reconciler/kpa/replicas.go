@@ -22,7 +22,7 @@ type scale struct {
 	generation int64
 	replicas   int32
 	version    string
-	// changed is read only until the revision is tracked.
+	// changed is read only while the revision is not tracked.
 	changed time.Time
 }
 
@@ -42,6 +42,8 @@ func (r replicas) read(pa *v1alpha1.PodAutoscaler, m *memory) (scale, error) {
 		return *w, nil
 	}
 	current := scale{uid: target.UID, generation: target.Generation, replicas: ptr.Deref(target.Spec.Replicas, 1), version: target.ResourceVersion}
+	// A watch that was down shows only the sum of the changes, which hides a rise that a fall undid.
+	m.tracked, m.generation = m.tracked && target.Generation <= m.generation+1, target.Generation
 	if !m.tracked {
 		current.changed = replicasChanged(target.ManagedFields)
 	}
@@ -69,5 +71,6 @@ func (r replicas) write(ctx context.Context, v *view, count int32) error {
 		return fmt.Errorf("scale %s to %d: %w", name, count, err)
 	}
 	v.memory.written = &scale{uid: patched.GetUID(), generation: patched.GetGeneration(), replicas: count, version: patched.GetResourceVersion()}
+	v.memory.generation = patched.GetGeneration()
 	return nil
 }

@@ -46,3 +46,17 @@ func TestAWriteFromACountThatMayBeStaleNamesItsVersion(t *testing.T) {
 	}
 	write("after following", true, nil)
 }
+
+func TestASkippedGenerationBringsThePastAgain(t *testing.T) {
+	w := newWorld(t, state{active: corev1.ConditionTrue, replicas: 1, ready: 1, mode: proxy, follower: true})
+	target := &v1alpha1.PodScalable{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "hello-deployment"}}
+	w.own.replicas.listers = func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+		return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
+	}
+	for i, generation := range []int64{4, 4, 5, 7, 7} {
+		target.Generation = generation
+		if w.reconcile(); (w.tracked.Past != nil) != (i == 0 || i == 3) {
+			t.Errorf("reconcile %d, of generation %d, has the past %v", i, generation, w.tracked.Past)
+		}
+	}
+}
