@@ -67,6 +67,7 @@ var loopFaults = []struct {
 	{"an activator loses NATS and the socket", onActivator(func(v *loopActivator, length time.Duration) {
 		v.during(2*length, &v.offNATS)
 		v.during(2*length, &v.offSocket)
+		v.muted = max(v.muted, v.now()+2*length)
 	})},
 	{"an activator loses NATS", onActivator(func(v *loopActivator, length time.Duration) { v.during(2*length, &v.offNATS) })},
 	{"an activator is killed", onActivator(func(v *loopActivator, length time.Duration) {

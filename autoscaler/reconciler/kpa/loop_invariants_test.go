@@ -165,6 +165,9 @@ func (l *loop) checkPace(next rise) {
 // It cannot know of one that came after the last regular batch that it had from that activator, and it waits for such a batch
 // only once the activator has been unheard for 3.5 s. A request that came straight to the pod has lastLook instead.
 // The former wait in the activator or end on the draining pod; checkWaiting sees to those that wait.
+//
+// An activator that is no longer ready is awaited for one stable window only, since its node may be gone. If it
+// drains for longer while neither NATS nor the socket works, its requests are unknown too.
 func (r *loopRevision) checkZero(s sent) {
 	r.counts["to zero"]++
 	for _, q := range r.requests {
@@ -172,6 +175,10 @@ func (r *loopRevision) checkZero(s sent) {
 		if q.via != nil {
 			last := q.via.reported[s.by]
 			known = s.began-q.arrived > unheard || last.made > q.arrived && last.arrived < s.began
+			if q.via.draining && s.began-last.made > r.window && s.began < q.via.muted+time.Second {
+				r.counts["to zero with a request at an activator that was given up"]++
+				continue
+			}
 		}
 		r.countIf(!q.orphaned, "to zero with a request too young to know of")
 		if known && !q.orphaned {

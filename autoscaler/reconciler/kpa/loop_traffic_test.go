@@ -127,9 +127,11 @@ type loopActivator struct {
 	urgent    alarm
 	draining  bool
 	offSocket int
-	socket    intake.Sender
-	peer      *loopAutoscaler
-	leads     map[string]time.Duration
+	// muted is the end of the last fault that cut it off both ways.
+	muted  time.Duration
+	socket intake.Sender
+	peer   *loopAutoscaler
+	leads  map[string]time.Duration
 	// heard is the latest batch that each autoscaler got, and reported when the last regular one that it got was made.
 	heard    map[*loopAutoscaler]uint64
 	reported map[*loopAutoscaler]receipt
