@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 	"knative.dev/serving/pkg/apis/autoscaling"
 )
 
@@ -99,18 +100,23 @@ func live(ctx context.Context, c *cluster, number int) (right bool, err error) {
 	}
 	r.loaded.Store(true)
 	pause(ctx, briefLoad)
-	grown := len(r.serving.Load().pods) >= r.wanted
+	grown := len(r.serving.Load().pods)
 	last := r.wanted
 	if number%4 < 2 {
 		r.loaded.Store(false)
 		last = 0
 	}
 	pause(ctx, lifetime-briefLoad)
-	return grown && len(r.serving.Load().pods) == last, c.remove(ctx, r)
+	left := len(r.serving.Load().pods)
+	if right = grown >= r.wanted && left == last; !right && ctx.Err() == nil {
+		log.Printf("%s had %d pods and then %d: want at least %d and then %d", r.key, grown, left, r.wanted, last)
+	}
+	return right, c.remove(ctx, r)
 }
 
 // sample takes the heap after a garbage collection. NATS offers none, so there it is the resident memory.
 func (c *churned) sample(ctx context.Context, s *scaler) error {
+	progress := rate.Sometimes{Interval: time.Minute}
 	for began := time.Now(); time.Since(began) < *churnFor && pause(ctx, sampleEvery); {
 		usages, err := s.usages()
 		if err != nil {
@@ -122,9 +128,11 @@ func (c *churned) sample(ctx context.Context, s *scaler) error {
 				now[p.name+"ResidentBytes"] = int64(usages[i].resident)
 				continue
 			}
+			// It takes two collections to empty the pools.
+			kept := keepProfile(ctx, p, time.Since(began))
 			heap, first := p.number(ctx, "heap?gc=1&debug=1", heapAlloc)
 			count, second := p.number(ctx, "goroutine?debug=1", goroutines)
-			if err := errors.Join(first, second, keepProfile(ctx, p, time.Since(began))); err != nil {
+			if err := errors.Join(kept, first, second); err != nil {
 				return err
 			}
 			now[p.name+"HeapBytes"], now[p.name+"Goroutines"] = int64(heap), int64(count)
@@ -135,9 +143,7 @@ func (c *churned) sample(ctx context.Context, s *scaler) error {
 			}
 			c.Series[name].Samples = append(c.Series[name].Samples, float64(value))
 		}
-		if time.Since(began)%time.Minute < sampleEvery {
-			log.Print(now)
-		}
+		progress.Do(func() { log.Print(now) })
 	}
 	return nil
 }
@@ -145,9 +151,9 @@ func (c *churned) sample(ctx context.Context, s *scaler) error {
 // keepProfile leaves the heap of the middle of the run and of its end, whose difference shows what grows.
 func keepProfile(ctx context.Context, p *process, elapsed time.Duration) error {
 	if elapsed < *churnFor/2 {
-		return p.saveProfile(ctx, "heap", "churn-middle")
+		return p.saveProfile(ctx, "heap?gc=1", "churn-middle")
 	}
-	return p.saveProfile(ctx, "heap", "churn-end")
+	return p.saveProfile(ctx, "heap?gc=1", "churn-end")
 }
 
 func (c *churned) judge() error {
@@ -157,6 +163,9 @@ func (c *churned) judge() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Series)) {
 		s := c.Series[name]
 		third := len(s.Samples) / 3
+		if third == 0 {
+			return fmt.Errorf("%s has only %d samples", name, len(s.Samples))
+		}
 		s.Middle, s.Last = median(s.Samples[third:2*third]), median(s.Samples[2*third:])
 		growth := s.Last/s.Middle - 1
 		if s.Flat = growth <= flatGrowth; !s.Flat {
