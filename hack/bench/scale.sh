@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Measures Swell's autoscaler, collector and NATS beside Knative's autoscaler, on a real API server with no kubelet.
-# It runs in namespaces of its own, so the test cluster may be up.
+# It runs in namespaces of its own, so the test cluster may be up. It needs a machine with room:
+# starved of CPU, the stand-in pods miss scrapes, which Swell then writes into Events and statuses.
 #
 #   PARTS      any of "compare revisions churn"; all by default
 #   REVISIONS  how many there are, a tenth of them active; 1000
@@ -25,6 +26,8 @@ wants() { [[ " $PARTS " == *" $1 "* ]]; }
 build() {
   go -C "$REPO" build -ldflags '-s -w' -o "$work/bin/" ./cmd/autoscaler ./cmd/collector ./cmd/nats ./hack/bench/scale
   go -C "$SCRIPTS" build -ldflags '-s -w' -o "$work/bin/knative" knative.dev/serving/cmd/autoscaler
+  install -D -m 644 -t "$work/manifests" "$REPO"/config/{autoscaler,collector,nats}.yaml
+  install -m 644 "$(module_dir knative.dev/serving)/config/core/deployments/autoscaler.yaml" "$work/manifests/knative.yaml"
 }
 
 # Every address of 10.244.0.0/16 is ours, for the stand-in pods. A scaler's process gets a network of its own, as in a pod.

@@ -21,7 +21,7 @@ import (
 const nodeIP, autoscalerIP, collectorIP = "10.200.0.1", "10.200.0.2", "10.200.0.3"
 
 var (
-	work       = flag.String("work", "", "the folder with bin/ and audit.log, which takes the logs")
+	work       = flag.String("work", "", "the folder with bin/, manifests/ and audit.log, which takes the logs")
 	output     = flag.String("output", "", "the JSON file that the figures are merged into")
 	cgroup     = flag.String("cgroup", "", "a memory cgroup, below which each process gets its own")
 	kubeconfig = flag.String("scaler-kubeconfig", "", "that of the user whose writes are audited")
