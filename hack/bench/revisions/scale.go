@@ -15,6 +15,7 @@ import (
 const (
 	// history fills the windows, outlasts the hold after a start, and lets the first sleepers go idle again.
 	history       = 80 * time.Second
+	warmUpStretch = 8
 	longestWarmUp = 2 * time.Minute
 	// settling lets the real meters, which start empty, reach their usual load.
 	settling = 5 * time.Second
@@ -48,7 +49,7 @@ func scale(s size) (r result, err error) {
 	if err := link.SubscribeLoad(watch.receive, watch.fail); err != nil {
 		return r, err
 	}
-	if err := o.warmUp(newTraffic(s, past)); err != nil {
+	if err := o.warmUp(newTraffic(s, past, warmUpStretch)); err != nil {
 		return r, err
 	}
 

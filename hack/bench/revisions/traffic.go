@@ -56,18 +56,21 @@ type traffic struct {
 	meters           [activators]*collector.Meter
 	active, sleeping []collector.Key
 	random           *rand.Rand
+	// stretch makes requests that many times longer and rarer, which is the same load for less work.
+	stretch int
 	// now moves in ticks, and arrival is the time of the next request to an active revision.
 	now, arrival time.Time
 	// ending is a ring of the requests that end at each tick.
-	ending [longestRequest/tick + 1][]collector.Request
+	ending [][]collector.Request
 	ticks  int
 }
 
 func activator(i int) string { return fmt.Sprint("activator-", i) }
 
-func newTraffic(s size, start time.Time) *traffic {
+func newTraffic(s size, start time.Time, stretch int) *traffic {
 	keys := s.keys()
 	t := &traffic{active: keys[:s.Active], sleeping: keys[s.Active:][:sleepers], random: rand.New(rand.NewPCG(1, 0)), now: start, arrival: start}
+	t.stretch, t.ending = stretch, make([][]collector.Request, stretch*int(longestRequest/tick)+1)
 	for i := range t.meters {
 		t.meters[i] = collector.NewMeter(activator(i), start)
 	}
@@ -83,8 +86,8 @@ func (t *traffic) step() {
 	}
 	*ended = (*ended)[:0]
 	for len(t.active) > 0 && t.arrival.Before(t.now) {
-		t.begin(t.active[t.random.IntN(len(t.active))], true, tick+time.Duration(t.random.Int64N(int64(longestRequest-tick))))
-		t.arrival = t.arrival.Add(time.Duration(t.random.ExpFloat64() * float64(time.Second) / float64(rate*activators*len(t.active))))
+		t.begin(t.active[t.random.IntN(len(t.active))], true, tick+time.Duration(t.random.Int64N(int64(t.stretch)*int64(longestRequest-tick))))
+		t.arrival = t.arrival.Add(time.Duration(t.random.ExpFloat64() * float64(t.stretch) * float64(time.Second) / float64(rate*activators*len(t.active))))
 	}
 	// The wall clock picks the sleeper, so that the real traffic goes on where the warm-up stopped.
 	if sinceEpoch := time.Duration(t.now.UnixNano()); sinceEpoch%wakeGap < tick {
@@ -118,7 +121,7 @@ func sendLoad(s size) error {
 	}
 	now := time.Now()
 	start := now.Add(wall.Sub(now))
-	t := newTraffic(s, start)
+	t := newTraffic(s, start, 1)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	for i, meter := range t.meters {
