@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The figures of each fault.
@@ -87,6 +89,7 @@ func (tr *trial) lasts(length time.Duration) {
 
 // run returns the figures. A fault's function returns at its last step: from there the recovery counts.
 func (tr *trial) run(fault func(*trial)) map[string]float64 {
+	check(tr.t, kube.CoreV1().Events(namespace).DeleteCollection(tr.t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 	tr.began, tr.restarts = time.Now(), restartCounts(tr.t)
 	fault(tr)
 	ended := time.Now()
