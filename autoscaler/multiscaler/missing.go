@@ -47,6 +47,8 @@ func (r *revision) missing(from absence, now time.Time) (reason string, outage b
 	}
 	g.outage = time.Time{}
 	switch {
+	case from.back != "":
+		return "activator " + from.back + " is silent", true
 	case gone != "":
 		return "activator " + gone + " left without its last report", true
 	case now.Sub(from.lost) < collector.Linger:

@@ -1,6 +1,9 @@
 package multiscaler
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 // busy returns a revision that has settled at 5 pods, behind one expected activator.
 func busy(t *testing.T) (*world, *activator) {
@@ -92,4 +95,20 @@ func TestDirectTrafficNeedsTheCollector(t *testing.T) {
 	load = 0
 	w.run(70, scrape)
 	w.expect(0, "")
+}
+
+func TestAnActivatorThatIsBackHasASecondToListItsRevisions(t *testing.T) {
+	w := newWorld(t, func(target *Target) { target.Spec.StableWindow = 6 * time.Second })
+	w.Expect([]string{"a"}, w.now)
+	a := w.activator("a", 40)
+	w.run(10, a.send)
+	w.run(3, a.sendInVain)
+	w.run(1, func() {
+		part := a.meter.Regular(w.now)
+		part.Reports = nil
+		w.Receive(part, w.now)
+	})
+	w.expect(4, "activator a is silent")
+	w.run(2, a.send)
+	w.expect(4, "")
 }

@@ -31,6 +31,8 @@ type absence struct {
 	// silent is an activator that runs and is not heard, and gone are those that went without a goodbye. The first by name counts.
 	silent string
 	gone   []departure
+	// back is one that is heard again, and has yet to list all its revisions.
+	back string
 	lost   time.Time
 }
 
@@ -46,7 +48,7 @@ type source struct {
 	epoch, oldEpoch uint64
 	oldStart        time.Time
 	clock           clock
-	heard           time.Time
+	heard, back     time.Time
 	saidGoodbye     bool
 	expected        bool
 	// left is when it stopped being expected.
@@ -74,6 +76,9 @@ func (s *sources) hear(batch *collector.Batch, now time.Time) (time.Time, verdic
 	batch.Source = from.name // All revisions then share one copy.
 	// A source whose batches come very late is as good as silent.
 	at := from.clock.place(batch.Elapsed, now)
+	if from.silent(now) && now.Sub(from.heard) < 2*collector.Linger {
+		from.back = now // A longer silence holds a whole window anyway.
+	}
 	from.kind, from.heard = batch.Kind, later(from.heard, at)
 	from.saidGoodbye = from.saidGoodbye || batch.Goodbye
 	return at, used
@@ -110,7 +115,11 @@ func (s *sources) absent(now time.Time) absence {
 	a := absence{lost: s.lost}
 	for name, from := range s.byName {
 		switch {
-		case from.kind != collector.Activator || from.saidGoodbye || !from.silent(now):
+		case from.kind != collector.Activator || from.saidGoodbye:
+		case !from.silent(now):
+			if now.Sub(from.back) < collector.Interval {
+				a.back = min(cmp.Or(a.back, name), name)
+			}
 		case from.expected:
 			a.silent = min(cmp.Or(a.silent, name), name)
 		default:
@@ -132,7 +141,7 @@ func (a absence) goneSince(from time.Time) string {
 }
 
 func (a absence) equal(b absence) bool {
-	return a.silent == b.silent && slices.Equal(a.gone, b.gone) && a.lost.Equal(b.lost)
+	return a.silent == b.silent && a.back == b.back && slices.Equal(a.gone, b.gone) && a.lost.Equal(b.lost)
 }
 
 func (s *sources) prune(now time.Time) {

@@ -136,7 +136,7 @@ func TestOurSenderReachesAStockServer(t *testing.T) {
 	stock := httptest.NewServer(http.HandlerFunc(statserver.New("", stats, logger, nil).Handler))
 	defer stock.Close()
 	sender := NewSender(t.Context(), strings.Replace(stock.URL, "http", "ws", 1), logger)
-	hello := collector.Batch{Source: "hello", Urgent: true, Reports: []collector.Report{{Key: key}}}
+	hello := collector.Batch{Source: "hello", Urgent: true, Reports: []collector.Report{{Key: key, Peak: 1}}}
 	wait.For(t, "the sender connects", func() bool {
 		sender.Observe(hello, true)
 		return len(stats) > 0

@@ -87,7 +87,7 @@ func (s *Sender) Stats(batch collector.Batch) []metrics.StatMessage {
 	}
 	if batch.Urgent {
 		for _, report := range batch.Reports {
-			if s.last[report.Key].Peak == 0 {
+			if s.last[report.Key].Peak == 0 && report.Peak > 0 {
 				add(report.Key, wakeLoad, wakeLoad)
 			}
 		}

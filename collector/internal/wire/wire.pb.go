@@ -87,7 +87,7 @@ type Batch struct {
 	// Set on the last batch of an epoch.
 	Goodbye bool      `protobuf:"varint,6,opt,name=goodbye,proto3" json:"goodbye,omitempty"`
 	Reports []*Report `protobuf:"bytes,7,rep,name=reports,proto3" json:"reports,omitempty"`
-	// Set on a batch between the regular ones, which lists only the revisions that could not wait.
+	// Set on a batch between the regular ones, which lists only some revisions: those that could not wait, or a part of many.
 	Urgent        bool `protobuf:"varint,8,opt,name=urgent,proto3" json:"urgent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
