@@ -12,6 +12,8 @@ import (
 
 func isName(name string) bool { return name != "" && len(name) <= 253 }
 
+func isKey(k Key) bool { return isName(k.Namespace) && isName(k.Name) }
+
 func isCount(n float64) bool { return n >= 0 && !math.IsInf(n, 0) }
 
 // alike takes an empty list or map for none, as the wire format does.
@@ -37,7 +39,7 @@ func FuzzDecodeBatch(f *testing.F) {
 		}
 		for _, r := range batch.Reports {
 			numbers := []float64{r.RunningSeconds, r.WaitingSeconds, r.Arrivals, r.Completions, r.ServiceSeconds, r.Running, r.Waiting, r.Peak}
-			if !isName(r.Key.Namespace) || !isName(r.Key.Name) || r.Since < 0 || r.Since > batch.Elapsed || !isCount(slices.Min(numbers)) || !isCount(slices.Max(numbers)) {
+			if !isKey(r.Key) || r.Since < 0 || r.Since > batch.Elapsed || !isCount(slices.Min(numbers)) || !isCount(slices.Max(numbers)) {
 				t.Fatalf("took %+v after %v", r, batch.Elapsed)
 			}
 		}
@@ -78,10 +80,9 @@ func FuzzDecodeOtherMessages(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		named := func(k Key) bool { return isName(k.Namespace) && isName(k.Name) }
 		survives(t, data, DecodeLead, func(l Lead) bool { return isName(l.Lease) && l.Leases > 0 })
-		survives(t, data, DecodeClaims, func(c Claims) bool { return named(c.Key) && isName(c.Source) && c.Waited >= 0 })
-		survives(t, data, DecodeSurvey, func(s Survey) bool { return named(s.Key) })
+		survives(t, data, DecodeClaims, func(c Claims) bool { return isKey(c.Key) && isName(c.Source) && c.Waited >= 0 })
+		survives(t, data, DecodeSurvey, func(s Survey) bool { return isKey(s.Key) })
 		survives(t, data, DecodeOccupancy, func(o Occupancy) bool {
 			return !slices.ContainsFunc(slices.Collect(maps.Values(o)), func(n float64) bool { return !isCount(n) })
 		})

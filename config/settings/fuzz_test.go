@@ -47,7 +47,9 @@ func FuzzBehavior(f *testing.F) {
 	for _, text := range someBehaviors {
 		f.Add(text)
 	}
-	f.Fuzz(func(t *testing.T, text string) { checkUpdate(t, map[string]string{prefix + behaviorKey: text}, true, 0) })
+	f.Fuzz(func(t *testing.T, text string) {
+		checkUpdate(t, map[string]string{prefix + behaviorKey: text}, true, 0)
+	})
 }
 
 // checkUpdate adds a good key to data. It must count, and the rest must be as if the bad keys had not been there.

@@ -52,7 +52,7 @@ func TestALeaseOutlastsAWriteThatWasCutOff(t *testing.T) {
 				case <-time.After(takes):
 				case <-ctx.Done():
 				}
-				return nil
+				return ctx.Err()
 			}
 			began := time.Now()
 			lease.Run(ctx, func(context.Context) { go func() { _ = lease.Do(t.Context(), work) }() }, func() {})

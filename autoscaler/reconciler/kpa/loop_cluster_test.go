@@ -70,7 +70,7 @@ func (l *loop) addRevision() {
 	r := &loopRevision{
 		loop: l, number: len(l.revisions), key: collector.Key{Namespace: "default", Name: name},
 		minScale: oneOf[int32](d, 0, 0, 0, 0, 0, 1, 3), maxScale: oneOf[int32](d, 3, 6, 12), maxPending: oneOf[int32](d, 0, 0, 1, 3),
-		pace: oneOf(d, 0, 0, 0.25, 1, 3), slots: oneOf(d, 0, 1, 3), window: oneOf[time.Duration](d, 6, 6, 12) * time.Second, startup: d.between(300*milli, 6*time.Second),
+		pace: oneOf(d, 0, 0, 0.25, 1, 3), slots: oneOf(d, 0, 1, 3), window: time.Duration(oneOf(d, 6, 6, 12)) * time.Second, startup: d.between(300*milli, 6*time.Second),
 	}
 	settings := fmt.Sprintf("policy=%s metric=%s window=%v min-scale=%d max-scale=%d max-pending-pods=%d scale-up-replicas-per-second=%g "+
 		"scale-up-delay=%s scale-down-delay=%s target-burst-capacity=%s scale-to-zero-pod-retention-period=%s behavior={%s,%s}",
@@ -95,7 +95,7 @@ func drawPolicy(d dice, direction string, limit *decider.Limit) string {
 		return fmt.Sprintf("%q:{}", direction)
 	}
 	kind := "Pods"
-	*limit = decider.Limit{Value: 1 + d.Int32N(3), Period: oneOf[time.Duration](d, 4, 15) * time.Second}
+	*limit = decider.Limit{Value: 1 + d.Int32N(3), Period: time.Duration(oneOf(d, 4, 15)) * time.Second}
 	if d.chance(0.4) {
 		kind, limit.Percent, limit.Value = "Percent", true, oneOf[int32](d, 30, 50, 100)
 	}

@@ -119,7 +119,7 @@ func (l *loop) planFaults() {
 		if at += l.between(0, length+1); length == 0 || at > loopLength || l.chance(0.5) {
 			at = l.between(0, loopLength)
 		}
-		length = l.between(time.Second, oneOf[time.Duration](l.dice, 4, 30, 30)*time.Second)
+		length = l.between(time.Second, time.Duration(oneOf(l.dice, 4, 30, 30))*time.Second)
 		fault, length := loopFaults[oneOf(l.dice, kinds...)], length
 		strike := func() {
 			if whom := fault.strike(l, length); whom != "" {
