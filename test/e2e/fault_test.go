@@ -51,6 +51,8 @@ func TestFaults(t *testing.T) {
 		t.Skip("FAULTS is not set; see make faults")
 	}
 	requireOwnNode(t)
+	// With the usual request, two cores have no room for the activator that a roll-out adds.
+	patchFor(t, "configmap", "config-deployment", `{"data": {"queue-sidecar-cpu-request": "10m"}}`, `{"data": {"queue-sidecar-cpu-request": null}}`)
 	s := newScene(t)
 	var all figures
 	for _, scaler := range []string{knativeScaler, swellScaler} {
