@@ -119,6 +119,8 @@ spec:
         - name: nats
           image: ko://github.com/swell/swell/cmd/nats
           env:
+            - name: GOMAXPROCS # Go takes at least 2, and a second thread under a limit of one CPU only costs.
+              valueFrom: {resourceFieldRef: {resource: limits.cpu}}
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
             - name: SYSTEM_NAMESPACE

@@ -21,7 +21,7 @@ import (
 const (
 	clientPort, routePort, monitorPort = 4222, 6222, 8222
 	// beat is how often the server is compared with what the watches have seen.
-	beat = 200 * time.Millisecond
+	beat = time.Second
 	// joinPatience ends the wait for the other servers, so that a dead one keeps no new one from serving.
 	joinPatience = 5 * time.Second
 )

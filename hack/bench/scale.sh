@@ -26,8 +26,6 @@ wants() { [[ " $PARTS " == *" $1 "* ]]; }
 build() {
   go -C "$REPO" build -ldflags '-s -w' -o "$work/bin/" ./cmd/autoscaler ./cmd/collector ./cmd/nats ./hack/bench/scale
   go -C "$SCRIPTS" build -ldflags '-s -w' -o "$work/bin/knative" knative.dev/serving/cmd/autoscaler
-  install -D -m 644 -t "$work/manifests" "$REPO"/config/{autoscaler,collector,nats}.yaml
-  install -m 644 "$(module_dir knative.dev/serving)/config/core/deployments/autoscaler.yaml" "$work/manifests/knative.yaml"
 }
 
 # Every address of 10.244.0.0/16 is ours, for the stand-in pods. A scaler's process gets a network of its own, as in a pod.

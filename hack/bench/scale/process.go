@@ -32,10 +32,6 @@ func start(name, ip string) (*process, error) {
 	if _, err := os.ReadFile(program); err != nil {
 		return nil, err
 	}
-	env, err := manifestEnv(name)
-	if err != nil {
-		return nil, err
-	}
 	group, err := os.MkdirTemp(*cgroup, name)
 	if err != nil {
 		return nil, err
@@ -45,10 +41,9 @@ func start(name, ip string) (*process, error) {
 		line = append([]string{"nsenter", "--net=/run/netns/" + network}, line...)
 	}
 	p := &process{name, ip, group, exec.Command("sh", append([]string{"-c", `echo 0 >"$0/cgroup.procs" && exec "$@"`, group}, line...)...), make(chan struct{})}
-	// Go makes a GOMAXPROCS of 2 from the limit of 1 CPU that all these Deployments have, unless they set it.
-	p.command.Env = []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=2", "KUBECONFIG=" + *kubeconfig,
+	// All these Deployments have a limit of one CPU. Knative's sharedmain makes a GOMAXPROCS of 1 from it, and so does NATS' manifest.
+	p.command.Env = []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "KUBECONFIG=" + *kubeconfig,
 		"SYSTEM_NAMESPACE=" + system.Namespace(), "POD_NAME=" + name, "POD_IP=" + ip}
-	p.command.Env = append(p.command.Env, env...)
 	file, err := os.OpenFile(filepath.Join(*work, name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err

@@ -18,10 +18,13 @@ import (
 // own one in five minutes would leave a revision silent for long after a paced move.
 const eventBurst, eventRate = 25, 0.1
 
+// eventMemory is how many objects and Events are remembered for that. Those of deleted revisions leave only when it is full.
+const eventMemory = 512
+
 // WithRecorder returns a context whose Events are Swell's.
 func WithRecorder(ctx context.Context) context.Context {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx),
-		record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: eventBurst, QPS: eventRate}))
+		record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: eventBurst, QPS: eventRate, LRUCacheSize: eventMemory}))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: kubeclient.Get(ctx).CoreV1().Events("")})
 	return controller.WithEventRecorder(ctx, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "swell"}))
 }
