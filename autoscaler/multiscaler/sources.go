@@ -33,7 +33,7 @@ type absence struct {
 	gone   []departure
 	// back is one that is heard again, and has yet to list all its revisions.
 	back string
-	lost   time.Time
+	lost time.Time
 }
 
 type departure struct {
