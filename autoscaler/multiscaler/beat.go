@@ -56,9 +56,14 @@ func (m *Multiscaler) beat(r *revision) {
 
 // giveWay lets go of the lock after each stride.
 func (m *Multiscaler) giveWay(done int) {
-	if done%stride == 0 {
-		m.unlockAndNotify()
-		runtime.Gosched() // Or this goroutine would have the lock again before the one that it woke.
-		m.mu.Lock()
+	if done%stride != 0 {
+		return
 	}
+	m.unlockAndNotify()
+	if done%(4*stride) == 0 {
+		time.Sleep(100 * time.Microsecond) // With one thread, Go looks at the network only when idle, or every 10 ms.
+	} else {
+		runtime.Gosched() // Or this goroutine would have the lock again before the one that it woke.
+	}
+	m.mu.Lock()
 }

@@ -38,6 +38,9 @@ func startChild(role string, s size) (*child, error) {
 	}
 	command := exec.Command(self, "-role", role, "-cases", s.String(), "-measure", measure.String(), "-cpuprofile", *profile)
 	command.Stderr = os.Stderr
+	if role != "meters" {
+		command.Env = append(os.Environ(), "GOMAXPROCS=1") // As in their pods.
+	}
 	out, err := command.StdinPipe()
 	if err != nil {
 		return nil, err
