@@ -82,7 +82,10 @@ func (a Access) login() (nats.Option, error) {
 	case a.Creds == "":
 		return nats.UserInfo(a.Username, a.Password), nil
 	}
-	creds := []byte(a.Creds + "\n")
+	var creds []byte
+	for line := range strings.Lines(a.Creds) {
+		creds = append(creds, strings.TrimSpace(line)+"\n"...) // Pasted ones have stray spaces.
+	}
 	pair, err := nkeys.ParseDecoratedUserNKey(creds)
 	if err != nil {
 		return nil, fmt.Errorf("creds: not a .creds file or a user's nkey seed: %w", err)

@@ -122,7 +122,7 @@ func TestAnOperatorsServerIsReachedWithCredsAndMutualTLS(t *testing.T) {
 	}
 
 	next, user := issue(account)
-	check(t, use(b, with(good, "creds", next)))
+	check(t, use(b, with(good, "creds", strings.ReplaceAll(next, "\n", " \r\n"))))
 	wait.For(t, "only the new user is logged in", func() bool {
 		connections := must(s.Connz(&server.ConnzOptions{Username: true})).Conns
 		return len(connections) == 1 && connections[0].AuthorizedUser == user
