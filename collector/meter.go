@@ -114,6 +114,10 @@ func (m *Meter) regular(now time.Time, sent int) Batch {
 	defer m.mu.Unlock()
 	now = m.advance(now)
 	reports, next, local := make([]Report, len(m.gauges)), 0, 0
+	var kept float64
+	if len(m.gauges) > partSize {
+		kept = fading
+	}
 	for key, g := range m.gauges {
 		ends := now.Sub(g.active) >= Linger && g.present() == 0
 		if g.part > 0 && g.part <= sent && g.due.IsZero() && !ends {
@@ -124,7 +128,7 @@ func (m *Meter) regular(now time.Time, sent int) Batch {
 			next++
 		}
 		if g.due.IsZero() {
-			g.usual = g.report.Peak
+			g.usual = max(g.report.Peak, g.usual*kept)
 		}
 		g.reportedQueue, g.report.Peak = g.waiting > 0, g.present()
 		if ends {

@@ -141,3 +141,35 @@ func TestAMeterWithManyRevisionsGathersOnlyPlainJumps(t *testing.T) {
 		}
 	}
 }
+
+func TestAmongManyRevisionsAReturnFromALullIsNotFollowedAsASurge(t *testing.T) {
+	for others, followed := range map[int]bool{0: true, partSize: false} {
+		now := time.Now()
+		m, lulled := NewMeter("a", now), Key{"default", "lulled"}
+		for i := range others {
+			m.Begin(Key{"default", fmt.Sprint(i)}, now, true)
+		}
+		burst := func() (requests []Request) {
+			for range 4 {
+				requests = append(requests, m.Begin(lulled, now, true))
+			}
+			return requests
+		}
+		pass := func() {
+			now = now.Add(Interval)
+			m.Urgent(now)
+			m.Regular(now)
+		}
+		requests := burst()
+		pass()
+		for i := range requests {
+			requests[i].End(now)
+		}
+		pass()
+		pass()
+		burst()
+		if _, reported := m.Urgent(now.Add(coalesce)); !reported || m.Due().IsZero() == followed {
+			t.Errorf("beside %d others: reported %t, and the next report is due at %v", others, reported, m.Due())
+		}
+	}
+}

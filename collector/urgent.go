@@ -15,6 +15,9 @@ const (
 	// gather is the longest that a meter with many revisions keeps a jump that is no wake-up, queue or surge.
 	// Chance makes hundreds of those a second, and a message costs far more than a report.
 	gather = 100 * time.Millisecond
+	// fading is the share of the usual level that such a meter keeps over a quiet second.
+	// Else some revision's return from a lull would always be followed as a surge.
+	fading = 0.5
 	// closely is the time between the reports that follow a surge.
 	closely = Brief / 8
 )
