@@ -4,23 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/cmd/swell/internal/ask"
 )
 
-// requestTimeout bounds each call to the API server.
-const requestTimeout = 15 * time.Second
-
 func explainCommand() *cobra.Command {
 	var (
-		rules     = clientcmd.NewDefaultClientConfigLoadingRules()
-		overrides clientcmd.ConfigOverrides
-		output    string
+		kube   *kubeconfig
+		output string
 	)
 	command := &cobra.Command{
 		Use:   "explain NAME",
@@ -32,18 +26,10 @@ func explainCommand() *cobra.Command {
 			if output != "" && output != "json" {
 				return fmt.Errorf("--output is %.64q: want json, or leave it out", output)
 			}
-			kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
-			config, err := kubeconfig.ClientConfig()
-			if clientcmd.IsEmptyConfig(err) {
-				return fmt.Errorf("found no kubeconfig; set %s or give --kubeconfig", clientcmd.RecommendedConfigPathEnvVar)
-			} else if err != nil {
-				return err
-			}
-			namespace, _, err := kubeconfig.Namespace()
+			config, namespace, err := kube.load()
 			if err != nil {
 				return err
 			}
-			config.Timeout = requestTimeout
 			cluster, err := ask.New(config)
 			if err != nil {
 				return err
@@ -56,9 +42,7 @@ func explainCommand() *cobra.Command {
 			return errors.Join(printRevisions(command.OutOrStdout(), revisions, output), err)
 		},
 	}
-	command.Flags().StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "the `namespace` (default the context's)")
-	command.Flags().StringVar(&overrides.CurrentContext, "context", "", "the kubeconfig's `context` to use")
-	command.Flags().StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig `file` (default kubectl's)")
+	kube = kubeconfigFlags(command)
 	command.Flags().StringVarP(&output, "output", "o", "", "the `format`: json, or text if left out")
 	return command
 }

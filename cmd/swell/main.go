@@ -24,7 +24,15 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), demoServiceCommand(), runCommand(), simulateCommand(), tuneCommand(), checkCommand(), explainCommand())
+	root.AddCommand(
+		demoCommand(),
+		demoServiceCommand(),
+		runCommand(),
+		simulateCommand(),
+		tuneCommand(),
+		checkCommand(),
+		explainCommand(),
+	)
 	if err := root.ExecuteContext(ctx); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "swell:", err)
