@@ -96,4 +96,6 @@ func apiServerIsAway(tr *trial) {
 	tr.lasts(time.Minute)
 	restore()
 	tr.writable = time.Now()
+	// The ingress's watches back off for up to a minute, and would fail requests of the next fault.
+	tr.t.Cleanup(func() { time.Sleep(time.Until(tr.writable.Add(time.Minute))) })
 }
