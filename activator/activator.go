@@ -59,6 +59,10 @@ type Revision struct {
 	// MaxQueued is the requests that may wait here, and MaxWait for how long. At 0, they are Knative's 10,000 and the timeout.
 	MaxQueued int
 	MaxWait   time.Duration
+	// IgnoredPaths are those whose requests are not metered, and wait for no first pod. One that ends in a star is a prefix.
+	IgnoredPaths []string
+	// Paused says that no pod will come, so that every request is refused.
+	Paused bool
 	// FullDuplex lets an HTTP/1 response start before the request's body is read.
 	FullDuplex bool
 	Pods       Pods

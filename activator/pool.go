@@ -110,6 +110,7 @@ func (p *pool) update(revision Revision) {
 		p.dropIfDone(pod)
 	}
 	p.rebalance()
+	p.refuseHopeless()
 }
 
 func (p *pool) close() {
@@ -121,9 +122,7 @@ func (p *pool) close() {
 		p.dropIfDone(pod)
 	}
 	p.rebalance()
-	for p.waiting.Len() > 0 {
-		p.refuse(waiter(p.waiting.Front()), errRemoved)
-	}
+	p.refuseHopeless()
 }
 
 func (p *pool) running(address string) int {

@@ -27,6 +27,8 @@ const errRemoved = refusal("the revision was deleted")
 // ticket is a request's claim on a pool: a slot on a pod, or a place in the queue. The pool's lock guards it.
 type ticket struct {
 	metered collector.Request
+	// ignored says that the request is no load.
+	ignored bool
 	weight  int64
 	pod     *pod
 	place   *list.Element
@@ -38,10 +40,10 @@ type ticket struct {
 func (p *pool) enter(e *exchange) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch limit := cmp.Or(e.revision.MaxQueued, maxQueued); {
-	case p.closed:
-		return errRemoved
-	case p.waiting.Len() >= limit:
+	if why := p.hopeless(e); why != "" {
+		return why
+	}
+	if p.waiting.Len() >= cmp.Or(e.revision.MaxQueued, maxQueued) {
 		return refusal(fmt.Sprintf("%d requests already wait for this revision", p.waiting.Len()))
 	}
 	p.weigh(e.weight)
@@ -51,7 +53,9 @@ func (p *pool) enter(e *exchange) error {
 	} else {
 		e.place, e.granted = p.waiting.PushBack(e), make(chan struct{})
 	}
-	e.metered = p.options.Meter.Begin(e.revision.Key, e.began, e.pod != nil)
+	if !e.ignored {
+		e.metered = p.options.Meter.Begin(e.revision.Key, e.began, e.pod != nil)
+	}
 	p.requests++
 	p.stir(e.began)
 	return nil
@@ -76,8 +80,8 @@ func (p *pool) retry(e *exchange, bench bool) {
 	p.release(e)
 	e.place, e.granted = p.waiting.PushFront(e), make(chan struct{})
 	e.metered.SetRunning(time.Now(), false)
-	if p.closed {
-		p.refuse(e, errRemoved)
+	if why := p.hopeless(e); why != "" {
+		p.refuse(e, why)
 	}
 	p.rebalance()
 }

@@ -46,7 +46,7 @@ func NewMeter(source string, now time.Time) *Meter {
 	}
 }
 
-// Request is one metered request. Its methods are for one goroutine, and End must be the last.
+// Request is one metered request. Its methods are for one goroutine, and End must be the last. The zero value counts nothing.
 type Request struct {
 	meter   *Meter
 	gauge   *gauge
@@ -77,7 +77,7 @@ func (m *Meter) Begin(key Key, now time.Time, running bool) Request {
 
 // SetRunning moves the request to a pod, or back into the queue.
 func (r *Request) SetRunning(now time.Time, running bool) {
-	if running == r.running {
+	if running == r.running || r.meter == nil {
 		return
 	}
 	r.meter.mu.Lock()
@@ -93,6 +93,9 @@ func (r *Request) SetRunning(now time.Time, running bool) {
 
 // End stops counting the request. One that ends while it waits is no completion.
 func (r *Request) End(now time.Time) {
+	if r.meter == nil {
+		return
+	}
 	r.meter.mu.Lock()
 	defer r.meter.mu.Unlock()
 	now = r.meter.advance(now)

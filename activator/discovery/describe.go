@@ -27,6 +27,8 @@ func describe(revision *servingv1.Revision, own settings.Revision) activator.Rev
 		Service:              revision.Labels[serving.ServiceLabelKey],
 		Configuration:        revision.Labels[serving.ConfigurationLabelKey],
 		MaxQueued:            int(own.MaxQueued),
+		IgnoredPaths:         own.IgnoredPaths,
+		Paused:               own.Spec.Pause.AtZero(ptr.Deref(revision.Status.DesiredReplicas, 1)),
 		MaxWait:              own.MaxQueueWait,
 		Concurrency:          int(revision.Spec.GetContainerConcurrency()),
 		Timeout:              seconds(revision.Spec.TimeoutSeconds, config.DefaultRevisionTimeoutSeconds),

@@ -23,7 +23,14 @@ func (s Spec) floor() (count int32, setting string) {
 		count, setting = s.InitialScale, "initial-scale"
 	}
 	if s.MinScale > 0 && s.MinScale >= count {
-		count, setting = s.MinScale, "min-scale"
+		count, setting = s.MinScale, scheduled(s.scheduledMin, "min-scale")
 	}
 	return count, setting
+}
+
+func scheduled(is bool, bound string) string {
+	if is {
+		return "the schedule's " + bound
+	}
+	return bound
 }

@@ -4,6 +4,9 @@ import "math"
 
 // excessBurstCapacity is the capacity left after the short window's load and the burst to be ready for.
 func excessBurstCapacity(in Input) int32 {
+	if idleWithin(in, in.Spec.IdleLead) {
+		return -1
+	}
 	if in.Spec.BurstCapacity <= 0 {
 		return whole(in.Spec.BurstCapacity)
 	}

@@ -29,13 +29,14 @@ func New(in Input, count int32) *Decider {
 	if in.Spec.InitialScale > 0 {
 		d.budget.Charge(in.Replicas) // Knative's controller has just started them.
 	}
+	d.last.Input.Spec.SparePods = in.Spec.spares()
 	d.Adopt(count)
 	return d
 }
 
 // Adopt takes a count that someone else set as the current one, and keeps the history.
 func (d *Decider) Adopt(count int32) {
-	d.last = Decision{Count: count, adopted: true}
+	d.last = Decision{Count: count, adopted: true, Input: Input{Spec: Spec{SparePods: d.last.Input.Spec.spares()}}}
 	for stage := range d.last.counts {
 		d.last.counts[stage] = count
 	}
@@ -61,7 +62,7 @@ func (d *Decider) React(in Input) Decision {
 	switch {
 	case free == grow && (next.Count > d.last.Count || next.putOff() || d.last.putOff()):
 		d.commit(next, panicking)
-	case next.Count != d.last.Count || next.paced():
+	case next.Count != d.last.Count || next.paced() || next.Paused() != d.last.Paused():
 		d.last = next
 	default:
 		d.last.ExcessBurstCapacity = next.ExcessBurstCapacity
@@ -82,7 +83,7 @@ func (d *Decider) observe(in Input) {
 
 // evaluate runs the stages and changes no history.
 func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
-	current, panicking := d.last.Count, d.panic.next(in)
+	current, working, panicking := d.last.Count, d.last.working(), d.panic.next(in)
 	next := Decision{Panicking: panicking.active(), Input: in}
 	counts := &next.counts
 	var until [Stages]time.Time
@@ -90,17 +91,21 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 	load := demand(in.Load, next.Panicking)
 	counts[StageWindows] = wanted(in, load)
 	counts[StageTolerance] = counts[StageWindows]
-	if !surging(in) && !d.last.slowedToward(counts[StageWindows]) {
-		counts[StageTolerance] = tolerate(in, load, current, counts[StageWindows])
+	if !surging(in) && !d.last.slowedToward(addSpares(in, counts[StageWindows])) {
+		counts[StageTolerance] = tolerate(in, load, working, counts[StageWindows])
 	}
-	counts[StageRebound] = d.fall.rebound(in, current, counts[StageTolerance])
+	counts[StageRebound] = d.fall.rebound(in, working, counts[StageTolerance])
 	next.rush = d.last.rush.next(in)
-	rushed, recalled := next.rush.ask(in, current), remembered(in, current)
+	rushed, recalled := next.rush.ask(in, working), remembered(in, working)
 	counts[StageRush], until[StageRush] = max(counts[StageRebound], rushed), next.rush.until
 	counts[StageMemory], until[StageMemory] = max(counts[StageRush], recalled), in.Load.Recall.Until
-	counts[StageRatio] = limitRatio(in, current, counts[StageMemory])
+	counts[StageSpare] = addSpares(in, counts[StageMemory])
+	if counts[StageMemory] == 0 && awaitsIdleTimeout(in) {
+		until[StageSpare] = idleTimeoutEnds(in)
+	}
+	counts[StageRatio] = limitRatio(in, current, counts[StageSpare])
 	counts[StageActivation] = activate(in.Spec, counts[StageMemory], counts[StageRatio])
-	windows := activate(in.Spec, counts[StageTolerance], limitRatio(in, current, counts[StageTolerance]))
+	windows := activate(in.Spec, counts[StageTolerance], limitRatio(in, current, addSpares(in, counts[StageTolerance])))
 	counts[StagePanic], until[StagePanic] = panicking.hold(in.Spec, current, windows, counts[StageActivation]), panicking.ends(in.Spec)
 
 	// With the first pod taken as given, no limit on growth can delay it.
@@ -111,9 +116,16 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 		counts[StageLapse] = lapse(in, current, max(rushed, recalled), counts[StageStabilize])
 	}
 	counts[StagePolicies], until[StagePolicies] = d.limit(in, current, counts[StageLapse])
-	counts[StageHold] = hold(in.Load, free, current, counts[StagePolicies])
+	counts[StageIdle], until[StageIdle] = idle(in, counts[StagePolicies])
+	counts[StageHold] = hold(in.Load, free, current, counts[StageIdle])
 	counts[StageBounds] = in.Spec.Bound(counts[StageHold])
-	counts[StagePace], until[StagePace] = pace(in, &d.budget, current, counts[StageBounds])
+	if in.Spec.Schedule != nil && next.changed(StageBounds) {
+		until[StageBounds] = in.Spec.Schedule.Next(in.Now)
+	}
+	if counts[StagePause] = counts[StageBounds]; next.Paused() {
+		counts[StagePause] = pausedCount(in)
+	}
+	counts[StagePace], until[StagePace] = pace(in, &d.budget, current, counts[StagePause])
 	counts[StagePace] = max(counts[StagePace], next.firstPod())
 	counts[StagePending] = limitPending(in, counts[StagePace])
 	counts[StageBudget] = max(limitToGrant(in, counts[StagePending]), next.firstPod())
@@ -126,8 +138,12 @@ func (d *Decider) evaluate(in Input, free freedom) (Decision, panicState) {
 }
 
 func (d *Decider) commit(next Decision, panicking panicState) {
-	d.fall = d.fall.next(next.Input, d.last.Count, next.Count)
+	d.fall = d.fall.next(next.Input, d.last.working(), next.working())
 	d.last, d.panic = next, panicking
+	if next.Expired() {
+		d.panic, d.envelope.highs = panicState{}, nil
+		return
+	}
 	d.envelope.recordLow(next.Input, next.low())
 	d.envelope.recordHigh(next.Input, next.high())
 }

@@ -12,14 +12,17 @@ const (
 	StageRebound
 	StageRush
 	StageMemory
+	StageSpare
 	StageRatio
 	StageActivation
 	StagePanic
 	StageStabilize
 	StageLapse
 	StagePolicies
+	StageIdle
 	StageHold
 	StageBounds
+	StagePause
 	StagePace
 	StagePending
 	StageBudget
@@ -29,8 +32,8 @@ const (
 
 func (s Stage) String() string {
 	return [Stages]string{
-		"windows", "tolerance", "rebound", "rush", "memory", "ratio", "activation", "panic",
-		"stabilize", "lapse", "policies", "hold", "bounds", "pace", "pending", "budget",
+		"windows", "tolerance", "rebound", "rush", "memory", "spare", "ratio", "activation", "panic",
+		"stabilize", "lapse", "policies", "idle", "hold", "bounds", "pause", "pace", "pending", "budget",
 	}[s]
 }
 
@@ -65,6 +68,9 @@ func (d *Decision) Settled() Stage {
 	return stage
 }
 
-func (d *Decision) changed(stage Stage) bool { return d.counts[stage] != d.counts[stage-1] }
+// changed counts a pause even where it agrees with the load.
+func (d *Decision) changed(stage Stage) bool {
+	return d.counts[stage] != d.counts[stage-1] || stage == StagePause && d.Paused()
+}
 
 func (d *Decision) raised(stage Stage) bool { return d.counts[stage] > d.counts[stage-1] }

@@ -20,8 +20,16 @@ func wanted(in Input, load float64) int32 {
 	return count
 }
 
-// firstPod is 1 while there is any load. No limit on growth may cut the count below it.
-func (d *Decision) firstPod() int32 { return min(d.counts[StageWindows], 1) }
+// firstPod is 1 while there is any load that may have a pod. No limit on growth may cut the count below it.
+func (d *Decision) firstPod() int32 {
+	switch {
+	case d.Paused():
+		return min(pausedCount(d.Input), 1)
+	case idleWithin(d.Input, 0):
+		return 0
+	}
+	return min(d.counts[StageWindows], 1)
+}
 
 func podsFor(spec Spec, load float64) int32 {
 	return whole(math.Ceil(load / spec.Target))

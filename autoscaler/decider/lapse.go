@@ -4,7 +4,7 @@ package decider
 // Otherwise a spike long gone would add pods.
 func lapse(in Input, current, asked, count int32) int32 {
 	short := max(wanted(in, in.Load.Panic), asked)
-	return min(count, max(current, activate(in.Spec, short, short)))
+	return min(count, max(current, activate(in.Spec, short, addSpares(in, short))))
 }
 
 // putOff reports whether a delay, a policy or the pace has kept the count below what was asked for.

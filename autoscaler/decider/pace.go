@@ -33,4 +33,4 @@ func limitToGrant(in Input, count int32) int32 {
 }
 
 // paced reports whether one of these three has cut the count.
-func (d *Decision) paced() bool { return d.Count < d.counts[StageBounds] }
+func (d *Decision) paced() bool { return d.Count < d.counts[StagePause] }

@@ -23,8 +23,9 @@ func (p *panicState) active() bool { return !p.last.IsZero() }
 // surging reports whether the panic window is over the threshold now.
 func surging(in Input) bool { return overThreshold(in, podsFor(in.Spec, in.Load.Panic)) }
 
+// overThreshold leaves the spare pods out, so that a surge which they absorb replaces them at once.
 func overThreshold(in Input, pods int32) bool {
-	return float64(pods)/float64(max(in.Ready, 1)) >= in.Spec.PanicThreshold
+	return float64(pods)/float64(max(in.Ready-in.Spec.spares(), 1)) >= in.Spec.PanicThreshold
 }
 
 // next starts or prolongs a panic, or ends one that has been under the threshold for a stable window.

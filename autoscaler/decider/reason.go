@@ -10,8 +10,8 @@ import (
 // Reason explains the count in one line: what the load wants, and what else settled it.
 func (d *Decision) Reason() string {
 	reason, settled := d.demand(), d.Settled()
-	for _, stage := range []Stage{StageRush, StageMemory, StageBounds} {
-		if settled > stage && d.raised(stage) {
+	for _, stage := range []Stage{StageRush, StageMemory, StageSpare, StageBounds, StagePause} {
+		if settled > stage && d.raised(stage) && (stage == StagePause || !d.Paused()) {
 			reason += "; " + d.Says(stage)
 		}
 	}
@@ -28,6 +28,10 @@ func (d *Decision) Says(stage Stage) string {
 		return d.demand()
 	case !d.changed(stage):
 		return ""
+	case stage == StagePause && d.Input.Spec.Pause.Frozen:
+		return fmt.Sprintf("paused keeps %d", d.counts[stage])
+	case stage == StagePause:
+		return fmt.Sprintf("paused sets %d", d.counts[stage])
 	case d.raised(stage):
 		return fmt.Sprintf("%s %d", d.whyMore(stage), d.counts[stage])
 	}
@@ -41,7 +45,7 @@ func (d *Decision) Awaits() string {
 	case !d.Until.IsZero():
 		return ""
 	case stage == StageTolerance:
-		meant := spec.Target * float64(d.Count)
+		meant := spec.Target * float64(d.counts[stage])
 		return fmt.Sprintf("the load is below %.6g or above %.6g", max(0, meant*(1-spec.DownTolerance)), meant*(1+spec.UpTolerance))
 	case stage == StagePending || stage == StageRatio && !d.raised(stage):
 		return "more pods are ready"
@@ -51,6 +55,10 @@ func (d *Decision) Awaits() string {
 		return "reports arrive again"
 	case stage == StagePolicies || stage == StageBounds:
 		return "the setting changes"
+	case stage == StagePause:
+		return "it is resumed"
+	case stage == StageIdle:
+		return "a request comes"
 	case stage == StageBudget:
 		return "its turn comes"
 	}
@@ -62,6 +70,8 @@ func (d *Decision) demand() string {
 	switch {
 	case d.adopted:
 		return "no load measured yet"
+	case idleWithin(d.Input, 0):
+		return fmt.Sprintf("no request for the idle-timeout of %v", spec.IdleTimeout)
 	case want == 0:
 		return fmt.Sprintf("no load for %v", spec.StableWindow)
 	case want == 1 && load.Waiting > 0:
@@ -89,6 +99,10 @@ func (d *Decision) whyMore(stage Stage) string {
 			return fmt.Sprintf("what requests needed in the last %v keeps", recall.Over.Round(time.Second))
 		}
 		return "bursts repeat, and what they need asks for"
+	case StageSpare:
+		return fmt.Sprintf("spare-pods of %d makes it", spec.SparePods)
+	case StageIdle:
+		return fmt.Sprintf("idle-timeout of %v keeps", spec.IdleTimeout)
 	case StageRatio:
 		return "max-scale-down-rate keeps"
 	case StageActivation:
@@ -137,8 +151,10 @@ func (d *Decision) whyFewer(stage Stage) string {
 		return fmt.Sprintf("growth was put off and the last %v no longer ask for it, which keeps", d.Input.Spec.PanicWindow)
 	case StagePolicies:
 		return "behavior.scaleUp allows"
+	case StageIdle:
+		return "that leaves"
 	case StageBounds:
-		return "max-scale allows"
+		return scheduled(d.Input.Spec.scheduledMax, "max-scale") + " allows"
 	case StagePace:
 		return "scale-up-replicas-per-second allows"
 	case StagePending:

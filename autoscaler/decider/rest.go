@@ -7,6 +7,9 @@ func (d *Decider) AtRest() bool {
 	if last.Panicking || last.rush.count > 0 || last.counts[StageMemory] > 0 {
 		return false
 	}
+	if in.Spec.Schedule != nil && !in.Spec.Unreachable || in.Spec.IdleTimeout > 0 && in.Now.Before(idleTimeoutEnds(*in).Add(in.Spec.StableWindow)) && last.Count > 0 {
+		return false // The clock alone moves these.
+	}
 	asked := last.counts[StagePanic]
 	if highs := d.envelope.highs.since(in.Now.Add(-in.Spec.DownDelay)); len(highs) > 0 && highs[0].count > asked {
 		return false

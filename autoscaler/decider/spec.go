@@ -64,6 +64,16 @@ type Spec struct {
 	InitialScale int32
 	// KeepLastPod forbids scaling to zero.
 	KeepLastPod bool
+	// Schedule must not change once given. It counts only in a spec that At has returned.
+	Schedule                   *Schedule
+	scheduledMin, scheduledMax bool
+
+	// SparePods come on top of those that the load needs, for as long as the revision is awake.
+	SparePods int32
+	// IdleTimeout, unless 0, is the time from the last request to the end of the last pod.
+	// The activator joins the path IdleLead before that.
+	IdleTimeout, IdleLead time.Duration
+	Pause                 Pause
 
 	// Pace is the pods that the revision may add in a second, and ClusterPace those that all may add together.
 	// Both are unlimited at 0, as is MaxPending, the pods that are asked for and not yet ready.
@@ -89,6 +99,8 @@ type Load struct {
 	// Service is how long a request runs, or 0 if that is unknown.
 	Service time.Duration
 	Recall  Recall
+	// LastRequest is when a request was last present, or else when the revision first became ready.
+	LastRequest time.Time
 	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.
 	Missing string
 }

@@ -57,12 +57,12 @@ func (e *envelope) recordHigh(in Input, count int32) {
 
 // low is what the up window remembers of a decision. It leaves the ratio out, so that the delay is waited once.
 func (d *Decision) low() int32 {
-	return activate(d.Input.Spec, d.counts[StageMemory], d.counts[StageMemory])
+	return activate(d.Input.Spec, d.counts[StageMemory], d.counts[StageSpare])
 }
 
 // high is the same for the down window. Knative remembers what the down ratio left, and so waits the delay again before each step.
 func (d *Decision) high() int32 {
-	limited := d.counts[StageRatio] > d.counts[StageMemory]
+	limited := d.counts[StageRatio] > d.counts[StageSpare]
 	if d.Input.Spec.Policy == Classic || d.Panicking || !limited {
 		return d.counts[StagePanic]
 	}

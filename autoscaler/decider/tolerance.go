@@ -25,7 +25,7 @@ func tolerate(in Input, load float64, current, want int32) int32 {
 // unfinished returns the direction, 1 or -1, of a move that a limit has stopped short, or 0.
 // A stabilization window counts as a limit only once the move is under way.
 func unfinished(last, d *Decision) int {
-	direction := cmp.Compare(d.counts[StageMemory], d.Count)
+	direction := cmp.Compare(d.counts[StageSpare], d.Count)
 	against := func(stage Stage) bool { return cmp.Compare(d.counts[stage-1], d.counts[stage]) == direction }
 	underWay := last.slowed == direction || cmp.Compare(d.Count, last.Count) == direction
 	if against(StageRatio) || against(StagePolicies) || d.paced() || against(StageStabilize) && underWay {

@@ -18,6 +18,8 @@ type load struct {
 	// arrivals are those of the last report.
 	arrivals float64
 	since    time.Time
+	// lastRequest is the time of the last report that showed any.
+	lastRequest time.Time
 	// A revision has few sources, and each decision reads them all, so they lie side by side.
 	cursors []cursor
 	lanes   []lane
@@ -52,6 +54,9 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 		return malformed
 	}
 
+	if change.RequestSeconds()+change.Arrivals+report.Running+report.Waiting > 0 {
+		l.lastRequest = later(l.lastRequest, at)
+	}
 	name := batch.Source
 	if batch.Kind == collector.Scraper {
 		name = scraperLane
@@ -129,6 +134,9 @@ func (l *load) addSample(spec decider.Spec, sample collector.Sample, now time.Ti
 	if spec.Metric == decider.RPS {
 		span.Load = sample.RPS
 	}
+	if sample.Concurrency+sample.RPS > 0 {
+		l.lastRequest = later(l.lastRequest, now)
+	}
 	way.spike = spike{} // No report may come to end it.
 	l.fill(spec, way, span)
 	l.arrivals = sample.RPS
@@ -153,7 +161,7 @@ func (l *load) fill(spec decider.Spec, way *lane, span decider.Span) {
 // at returns the load at now, with what each source that is still heard has yet to report.
 func (l *load) at(spec decider.Spec, now time.Time) decider.Load {
 	var (
-		result    decider.Load
+		result    = decider.Load{LastRequest: l.lastRequest}
 		estimates = make([]decider.Span, 0, 8) // This many stay on the stack.
 		present   moment
 		service   = l.service.seconds()

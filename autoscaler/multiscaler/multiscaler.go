@@ -29,6 +29,8 @@ type Target struct {
 	Established bool
 	// Follower says that someone else sets the count.
 	Follower bool
+	// IdleSince, if set when the revision is first tracked, is an earlier Status.IdleSince.
+	IdleSince time.Time
 	// Past, if set when the revision is first tracked, keeps its limits from starting afresh.
 	// Later it says that changes of the count have gone unseen.
 	Past *decider.Past
@@ -43,6 +45,9 @@ type Status struct {
 	Outage, Blind bool
 	// Scraped is when the revision's pods were last asked for their load.
 	Scraped time.Time
+	// IdleSince is the time of the last request, for the owner to store. It is set while a revision with an
+	// idle timeout has pods and has had no request for a stable window, so traffic does not keep changing it.
+	IdleSince time.Time
 }
 
 // Dropped counts the reports that were not used.
@@ -74,7 +79,7 @@ type Multiscaler struct {
 }
 
 // New returns an empty multiscaler. It calls changed when a report, a beat or a budget alters a revision's
-// count, its need for the activator, or what is missing. changed must not block.
+// count, its need for the activator, what is missing, or IdleSince. changed must not block.
 func New(changed func(collector.Key)) *Multiscaler {
 	return &Multiscaler{
 		changed:   changed,

@@ -27,7 +27,7 @@ type revision struct {
 }
 
 func newRevision(key collector.Key, target Target, now time.Time) *revision {
-	r := &revision{key: key, target: target, load: load{since: now}, watched: now}
+	r := &revision{key: key, target: target, load: load{since: now, lastRequest: target.lastRequest(now)}, watched: now}
 	r.decider = decider.New(r.input(now), target.wanted())
 	if target.Past != nil {
 		r.decider.Recall(*target.Past)
@@ -49,7 +49,7 @@ func (t Target) wanted() int32 {
 }
 
 func (r *revision) input(now time.Time) decider.Input {
-	return decider.Input{Spec: r.target.Spec, Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Startup: r.startup.duration(now), Now: now}
+	return decider.Input{Spec: r.target.Spec.At(now), Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Startup: r.startup.duration(now), Now: now}
 }
 
 func (r *revision) retarget(target Target, now time.Time) {
@@ -62,13 +62,16 @@ func (r *revision) retarget(target Target, now time.Time) {
 		}
 	}
 	if target.Spec.Metric != r.target.Spec.Metric {
-		r.load, r.memory = load{since: now}, nil
+		r.load, r.memory = load{since: now, lastRequest: r.load.lastRequest}, nil
 		r.gaps.doubt(now, "the metric has just changed")
 	}
 	if target.Spec.Policy != decider.Adaptive {
 		r.memory = nil
 	} else if r.memory == nil {
 		r.memory = &memory{}
+	}
+	if r.target.Spec.InitialScale > 0 {
+		r.load.lastRequest = now
 	}
 	r.startup.observe(r.target, target, now)
 	r.target = target
@@ -113,14 +116,15 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from absenc
 		in.Load.Recall = r.memory.recall
 	}
 
-	oldCount, oldCapacity, oldMissing := r.status.Count, r.status.ExcessBurstCapacity, r.status.Load.Missing
+	oldCount, oldCapacity, oldMissing, oldIdle := r.status.Count, r.status.ExcessBurstCapacity, r.status.Load.Missing, r.status.IdleSince
 	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: missing == unscraped, Scraped: r.load.scraped}
 	if missing != "" && !outage && r.status.Settled() == decider.StageHold {
 		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
 	}
+	r.followIdleness(in)
 	r.granted = min(r.granted, r.status.Count)
 	hasPods := r.status.Count > 0 || r.target.Ready > 0
-	return r.status.Count != oldCount ||
+	return r.status.Count != oldCount || !r.status.IdleSince.Equal(oldIdle) ||
 		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) ||
 		hasPods && missing != oldMissing
 }

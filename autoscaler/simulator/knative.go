@@ -47,6 +47,7 @@ func newKnative(established bool) *knative {
 
 func (k *knative) configure(revision settings.Revision) {
 	k.settings = revision
+	k.settings.Spec.IdleTimeout, k.settings.Spec.Pause = 0, decider.Pause{}
 	k.windows.configure(revision.Spec)
 	if k.scaler != nil {
 		k.scaler.Update(k.spec())
@@ -131,6 +132,8 @@ func (k *knative) reason() string {
 }
 
 func (k *knative) due() time.Time { return time.Time{} }
+
+func (k *knative) refuses() bool { return false }
 
 func (k *knative) asleep() bool { return k.desired == 0 }
 

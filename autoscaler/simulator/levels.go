@@ -17,6 +17,9 @@ type levels struct {
 	slots int64
 	pods  cohorts
 	now   time.Duration
+	// offered is the level in force. While refusing, none of it gets in.
+	offered  float64
+	refusing bool
 
 	source  *collector.Source
 	current collector.Report
@@ -45,13 +48,31 @@ func (l *levels) advance(now time.Duration) {
 	r.Arrivals += r.Peak * seconds
 	l.now = now
 
-	level := r.Peak
+	level := l.offered
 	for ; len(l.load) > 0 && l.load[0].At <= now; l.load = l.load[1:] {
 		level = l.load[0].Concurrency
 	}
-	l.moved = l.moved || level > r.Peak
 	l.pods.advance(now)
+	l.admit(level)
+}
+
+func (l *levels) admit(level float64) {
+	rise := max(0, level-l.offered)
+	if l.offered = level; l.refusing {
+		l.waited.arrived, l.waited.refused, level = l.waited.arrived+rise, l.waited.refused+rise, 0
+	}
+	l.moved = l.moved || level > l.current.Peak
 	l.carry(level)
+}
+
+func (l *levels) refuse(all bool, _ time.Duration) {
+	if all == l.refusing {
+		return
+	}
+	if l.refusing = all; all {
+		l.waited.refused += l.offered
+	}
+	l.admit(l.offered)
 }
 
 func (l *levels) next() time.Duration {

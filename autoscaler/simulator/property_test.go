@@ -79,7 +79,7 @@ func TestPromisesHoldUnderRandomLoadsSettingsAndChanges(t *testing.T) {
 		o := randomOptions(t, rand.New(rand.NewPCG(seed, 3)))
 		j := judge{levels: newLevels(o), since: 1}
 		j.world = newWorld(o, j.levels, finish)
-		scaler := newSwell(true)
+		scaler := newSwell(true, time.Time{})
 		j.scaler, j.spec = scaler, &scaler.owner.Spec
 		for j.now < finish {
 			before, old := j.asked, *j.spec

@@ -22,6 +22,7 @@ type requests struct {
 	line     []waiter
 	waited   waited
 	running  int
+	refusing bool
 
 	count cohorts
 	// used are the ready pods that have had a request. The other ready ones are only counted.
@@ -54,6 +55,10 @@ func (r *requests) packs() bool { return r.slots > 0 && r.slots <= packUpTo }
 func (r *requests) advance(now time.Duration) {
 	r.count.advance(now)
 	for r.serve(now); len(r.coming) > 0 && r.coming[0].Arrival <= now; r.coming = r.coming[1:] {
+		if r.refusing {
+			r.waited.refused++
+			continue
+		}
 		p := r.choose()
 		metered := r.meter.Begin(key, start.Add(now), p != nil)
 		if p == nil {
@@ -63,6 +68,16 @@ func (r *requests) advance(now time.Duration) {
 		r.seat(p, metered, r.coming[0].Duration, now)
 		r.serve(now)
 	}
+}
+
+func (r *requests) refuse(all bool, now time.Duration) {
+	if r.refusing = all; !all {
+		return
+	}
+	for _, w := range r.line {
+		w.metered.End(start.Add(now))
+	}
+	r.waited.refused, r.line = r.waited.refused+float64(len(r.line)), nil
 }
 
 // serve ends the requests that are due, and gives free slots to those that wait.

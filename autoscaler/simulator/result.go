@@ -27,6 +27,8 @@ type Figures struct {
 	PeakPods       int32   `json:"peakPods"`
 	// PodStarts leaves out the pods that were there at the start.
 	PodStarts int64 `json:"podStarts"`
+	// Refused is the requests that got a 503, since the revision was paused at zero.
+	Refused float64 `json:"refused,omitempty"`
 }
 
 // Service is one service's part of a Result.
@@ -65,6 +67,7 @@ func total(records []*record) Result {
 		services = append(services, Service{r.name, r.figures()})
 		sum.podSeconds += r.podSeconds
 		sum.waits.arrived += r.waits.arrived
+		sum.waits.refused += r.waits.refused
 		sum.waits.groups = append(sum.waits.groups, r.waits.groups...)
 		sum.samples.merge(r.samples)
 		sum.end = max(sum.end, r.end)
@@ -75,7 +78,7 @@ func total(records []*record) Result {
 
 func (r *record) figures() Figures {
 	lateShare, p99 := r.waits.summary()
-	f := Figures{PodSeconds: r.podSeconds, LateShare: lateShare, P99WaitSeconds: p99.Seconds()}
+	f := Figures{PodSeconds: r.podSeconds, LateShare: lateShare, P99WaitSeconds: p99.Seconds(), Refused: r.waits.refused}
 	for i, change := range r.timeline {
 		f.PeakPods = max(f.PeakPods, change.Replicas)
 		f.PodStarts += int64(max(0, change.Replicas-r.timeline[max(i-1, 0)].Replicas))

@@ -29,6 +29,8 @@ type Options struct {
 	// Replicas, if set, is the ready pods of a running revision that the autoscaler has just found.
 	// Otherwise the revision is new, and has just become ready.
 	Replicas *int32
+	// Start is the date and time of the run's first instant, for a schedule.
+	Start time.Time
 	// Knative puts Knative's scaler in the place of Swell's.
 	Knative bool
 }

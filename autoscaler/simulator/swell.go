@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/swell/swell/autoscaler/internal/owner"
@@ -16,24 +17,36 @@ type swell struct {
 	asked, ready int32
 	stale        bool
 	resume       time.Time
+	// shift leads from the simulator's dates to those that a schedule sees.
+	shift time.Duration
+	// rescheduled is when the schedule next changes a bound.
+	rescheduled time.Time
 }
 
-func newSwell(established bool) *swell {
+func newSwell(established bool, date time.Time) *swell {
 	s := &swell{}
+	if !date.IsZero() {
+		s.shift = date.Truncate(time.Second).Sub(start)
+	}
 	s.owner = owner.Owner{Scaler: multiscaler.New(func(collector.Key) { s.stale = true }), Key: key, LastPod: owner.LastPod{Established: established}}
 	return s
 }
 
 func (s *swell) configure(revision settings.Revision) {
 	s.owner.Spec, s.owner.Retention, s.stale = revision.Spec, revision.Retention, true
+	s.rescheduled = time.Time{}
 }
 
 func (s *swell) hear(batch collector.Batch, now time.Time) {
-	s.owner.Scaler.Receive(batch, now)
+	s.owner.Scaler.Receive(batch, now.Add(s.shift))
 	s.resume = s.owner.Scaler.Due()
 }
 
 func (s *swell) decide(asked, ready int32, beat bool, now time.Time) int32 {
+	now = now.Add(s.shift)
+	if schedule := s.owner.Spec.Schedule; schedule != nil && !now.Before(s.rescheduled) {
+		s.rescheduled, s.stale = cmp.Or(schedule.Next(now), now.Add(overtime)), true
+	}
 	switch {
 	case beat:
 		s.owner.Scaler.Beat(now)
@@ -50,6 +63,17 @@ func (s *swell) decide(asked, ready int32, beat bool, now time.Time) int32 {
 
 func (s *swell) reason() string { return s.plan.Reason() }
 
-func (s *swell) due() time.Time { return s.resume }
+func (s *swell) due() time.Time {
+	due := s.resume
+	if due.IsZero() || !s.rescheduled.IsZero() && s.rescheduled.Before(due) {
+		due = s.rescheduled
+	}
+	if due.IsZero() {
+		return due
+	}
+	return due.Add(-s.shift)
+}
+
+func (s *swell) refuses() bool { return s.owner.Spec.Pause.AtZero(s.plan.Count) }
 
 func (s *swell) asleep() bool { return true }

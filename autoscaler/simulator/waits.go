@@ -11,8 +11,9 @@ const late = time.Second
 
 // waited is how long requests waited for a slot. Those that did not wait are in no group.
 type waited struct {
-	arrived float64
-	groups  []group
+	// arrived includes the refused.
+	arrived, refused float64
+	groups           []group
 }
 
 type group struct {

@@ -32,6 +32,8 @@ type service interface {
 	next() time.Duration
 	// scale gives up the pods that are still starting first.
 	scale(count int32, readyAt time.Duration)
+	// refuse turns away the requests that wait and those that come, until it is called with false.
+	refuse(all bool, now time.Duration)
 	// report returns what the activator sends at now, if anything.
 	report(now time.Duration, regular bool) (collector.Batch, bool)
 	level() Sample
@@ -49,6 +51,8 @@ type scaler interface {
 	reason() string
 	// due is when it next wants a step between the seconds. It is zero if it wants none.
 	due() time.Time
+	// refuses says that the revision is paused at zero.
+	refuses() bool
 	// asleep says that time without requests will change nothing.
 	asleep() bool
 }
@@ -78,7 +82,7 @@ func newWorld(options Options, service service, end time.Duration) *world {
 	if options.Knative {
 		w.scaler = newKnative(options.Replicas != nil)
 	} else {
-		w.scaler = newSwell(options.Replicas != nil)
+		w.scaler = newSwell(options.Replicas != nil, options.Start)
 	}
 	service.scale(count, 0)
 	return w
@@ -135,6 +139,7 @@ func (w *world) reconcile(beat bool) {
 		count = w.scaler.decide(w.asked, int32(w.service.level().Ready), false, now)
 	}
 	w.settled = count == w.asked
+	w.service.refuse(w.scaler.refuses(), w.now)
 }
 
 // next is the time of the next step.

@@ -43,6 +43,9 @@ func (c *comparison) text() string {
 	} else {
 		fmt.Fprintf(&text, "\n        %s\nSwell   %s\nKnative %s\n", figuresHeading, figuresRow(c.Figures), figuresRow(c.Knative.Figures))
 	}
+	if c.Refused > 0 {
+		fmt.Fprintf(&text, "Swell refused %.0f requests while it was paused at zero.\n", c.Refused)
+	}
 	return text.String()
 }
 
@@ -85,6 +88,7 @@ func (f *simulateFlags) facts(options simulator.Options) []report.Fact {
 	add("Slots a pod", "unlimited", options.Slots == 0)
 	add("Target", fmt.Sprintf("%.4g %s", spec.Target, spec.Metric), true)
 	add("Start-up", options.Startup.String(), true)
+	add("Starts at", options.Start.Format("Mon 2006-01-02 15:04 MST"), spec.Schedule != nil)
 	add("Slowdown", fmt.Sprint(options.Slowdown), options.Slowdown > 0)
 	add("Services", strconv.Itoa(len(options.Trace)), len(options.Trace) > 1)
 	add("Service", f.only, f.only != "")

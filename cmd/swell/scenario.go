@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,13 +14,17 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-const mostSlowdown = 10
+const (
+	mostSlowdown = 10
+	aMonday      = "2026-01-05"
+)
 
 // scenarioFlags describe a simulated service and the trace that it gets.
 type scenarioFlags struct {
 	service  serviceFlags
 	trace    []string
 	only     string
+	start    string
 	startup  time.Duration
 	slowdown float64
 	replicas int32
@@ -30,6 +35,7 @@ func (f *scenarioFlags) register(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.trace, "trace", nil, "a `file` with rows of arrival,duration; - is the standard input")
 	command.Flags().StringVar(&f.only, "service", "", "of a trace with several services, play only the one with this `name`, or the start of it")
 	command.Flags().DurationVar(&f.startup, "startup", 10*time.Second, "how long a pod takes to become ready")
+	command.Flags().StringVar(&f.start, "start", "", "for a schedule, the `time` at which the run starts, such as \"2026-03-28 22:00\" (default a Monday at 00:00)")
 	command.Flags().Float64Var(&f.slowdown, "slowdown", 0, "the `share` of its duration that a request takes longer for each other one on its pod")
 	command.Flags().Int32Var(&f.replicas, "replicas", 0, "the ready `pods` at the start (default initial-scale or min-scale)")
 }
@@ -52,6 +58,22 @@ func (f *scenarioFlags) read(command *cobra.Command) (simulator.Options, *settin
 		options.Slots = service.ContainerConcurrency
 	}
 	return options, service, err
+}
+
+// date is that of the run's start. A time without an offset is in the zone of the schedule's first entry.
+func (f *scenarioFlags) date(phases ...simulator.Phase) (time.Time, error) {
+	zone := time.UTC
+	for _, phase := range slices.Backward(phases) {
+		if schedule := phase.Settings.Spec.Schedule; schedule != nil {
+			zone = schedule.Entries[0].Zone
+		}
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", "2006-01-02T15:04:05", time.DateOnly} {
+		if start, err := time.ParseInLocation(layout, cmp.Or(f.start, aMonday), zone); err == nil && start.Year() >= 1970 && start.Year() <= 2200 {
+			return start, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--start is %.64q: want a time from 1970 to 2200, such as \"2026-03-28 22:00\" or 2026-03-28T21:00:00Z", f.start)
 }
 
 // readTrace also prints the trace's notes.

@@ -86,6 +86,9 @@ func (f *simulateFlags) options(command *cobra.Command) (options simulator.Optio
 	if options.Phases, err = phases(service, f.at); err != nil {
 		return options, nil, err
 	}
+	if options.Start, err = f.date(options.Phases...); err != nil {
+		return options, nil, err
+	}
 	if f.load == "" {
 		var trace traffic.Trace
 		trace, err = f.readTrace(command)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/swell/swell/autoscaler/simulator"
 	"github.com/swell/swell/cmd/swell/internal/tune"
 	"github.com/swell/swell/config/settings"
 )
@@ -80,6 +81,10 @@ func (f *tuneFlags) problem(command *cobra.Command) (problem tune.Problem, err e
 		return problem, err
 	}
 	if problem.World, problem.Service, err = f.read(command); err != nil {
+		return problem, err
+	}
+	resolved, _ := problem.Service.Resolve() // The search reports what is wrong.
+	if problem.World.Start, err = f.date(simulator.Phase{Settings: resolved}); err != nil {
 		return problem, err
 	}
 	for _, assignment := range f.service.set {

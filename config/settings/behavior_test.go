@@ -64,7 +64,7 @@ func TestABehaviorIsTakenAsItIsPasted(t *testing.T) {
 
 func TestAnAnnotationOverridesTheConfigMapsBehavior(t *testing.T) {
 	cluster, own := layers(t, []string{"behavior=" + block}, []string{"behavior={}"})
-	if got := Resolve(cluster, own, 0); got != resolve(t, "", "") {
+	if got := Resolve(cluster, own, 0); !reflect.DeepEqual(got, resolve(t, "", "")) {
 		t.Errorf("an empty block leaves %+v", got)
 	}
 	cluster, own = layers(t, []string{"behavior=" + block}, []string{"scale-up-delay=0s"})

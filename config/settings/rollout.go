@@ -22,8 +22,7 @@ func (p place) slowRollOut(l layer, spec decider.Spec) []Warning {
 	var warnings []Warning
 	warn := func(cause string, keys ...string) {
 		for _, name := range keys {
-			k := table[slices.IndexFunc(table, func(k key) bool { return k.name() == name })]
-			if spelling, found := p.find(k, l); found {
+			if spelling, found := p.find(keyNamed(name), l); found {
 				warnings = append(warnings, Warning{ReasonSlow, spelling, fmt.Sprintf("%s slows a roll-out: %s", spelling, cause)})
 				return
 			}

@@ -57,6 +57,8 @@ type Revision struct {
 	// MaxQueued and MaxQueueWait limit the activator's queue. They are off at 0.
 	MaxQueued    int32
 	MaxQueueWait time.Duration
+	// IgnoredPaths are those whose requests are no load. One that ends in a star stands for all that start so.
+	IgnoredPaths []string
 }
 
 // values is what the table's rows write to.
@@ -67,6 +69,7 @@ type values struct {
 	panicWindowPercentage, panicThresholdPercentage float64
 	maxQueued                                       int32
 	maxQueueWait                                    time.Duration
+	ignoredPaths                                    []string
 	// applying is the key that is being set.
 	applying origin
 	origins  origins
@@ -115,16 +118,15 @@ func layered(cluster Cluster, annotations Annotations) *values {
 // Resolve returns the settings of a revision whose pods take containerConcurrency requests at once, or any number at 0.
 func Resolve(cluster Cluster, annotations Annotations, containerConcurrency int64) Revision {
 	v := layered(cluster, annotations)
+	v.applyControls(class(cluster, annotations))
 	spec := v.spec
 	spec.Target, spec.Capacity = v.target(annotations.good, containerConcurrency)
 	panicWindow := time.Duration(float64(spec.StableWindow) * v.panicWindowPercentage / 100)
 	spec.PanicWindow = max(panicWindow.Round(time.Second), time.Second)
 	spec.PanicThreshold = v.panicThresholdPercentage / 100
 	spec.KeepLastPod = !v.knative.EnableScaleToZero
-	if v.maxQueued > 0 || v.maxQueueWait > 0 {
-		spec.BurstCapacity = -1 // Only the activator can keep these limits.
-	}
 	return Revision{
+		IgnoredPaths:      v.ignoredPaths,
 		MaxQueued:         v.maxQueued,
 		MaxQueueWait:      v.maxQueueWait,
 		Spec:              spec,

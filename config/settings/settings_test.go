@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func TestTheDefaults(t *testing.T) {
 		},
 		GracePeriod: 30 * time.Second, ActivatorCapacity: 100,
 	}
-	if got := resolve(t, "", ""); got != want {
+	if got := resolve(t, "", ""); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 
@@ -128,7 +129,7 @@ func TestResolve(t *testing.T) {
 	} {
 		want := resolve(t, "", "")
 		c.change(&want)
-		if got := resolve(t, c.configMap, c.annotations); got != want {
+		if got := resolve(t, c.configMap, c.annotations); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", name, got, want)
 		}
 	}
@@ -148,11 +149,11 @@ func TestABadAnnotationIsNamedAndTheLastGoodValueStays(t *testing.T) {
 		if len(problems) != 1 || !strings.HasPrefix(problems[0].Error(), prefix+name+` is "`+text+`": want `) {
 			t.Errorf("%s: got %v", bad, problems)
 		}
-		if got, want := Resolve(Cluster{}, next, 0), resolve(t, "", good+" initial-scale=2"); got != want {
+		if got, want := Resolve(Cluster{}, next, 0), resolve(t, "", good+" initial-scale=2"); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", bad, got, want)
 		}
 		removed, _ := next.Update(nil)
-		if Resolve(Cluster{}, removed, 0) != resolve(t, "", "") {
+		if !reflect.DeepEqual(Resolve(Cluster{}, removed, 0), resolve(t, "", "")) {
 			t.Errorf("%s: removing the key does not bring back the default", bad)
 		}
 	}
@@ -165,7 +166,7 @@ func TestAConflictCostsOnlyTheKeyThatCausesIt(t *testing.T) {
 		"min-scale=5 max-scale=9 initial-scale=0":   {"initial-scale", "min-scale=5 max-scale=9"},
 	} {
 		next, problems := last.Update(pairs("", data))
-		if len(problems) != 1 || problems[0].Key != c.refused || Resolve(next, Annotations{}, 0) != resolve(t, c.want, "") {
+		if len(problems) != 1 || problems[0].Key != c.refused || !reflect.DeepEqual(Resolve(next, Annotations{}, 0), resolve(t, c.want, "")) {
 			t.Errorf("%s: got %v with %v", data, next, problems)
 		}
 	}

@@ -182,8 +182,35 @@ var table = []key{
 	},
 	{
 		configMap: []string{"max-scale-limit"}, initial: "0",
-		value:   count(nil, 0),
-		meaning: "The highest `max-scale` that Knative's webhook admits; 0 is unlimited.",
+		value:   count(func(v *values) *int32 { return &v.knative.MaxScaleLimit }, 0),
+		meaning: "The highest `max-scale` that Knative's webhook admits; 0 is unlimited. It also caps `schedule` and `paused`.",
+	},
+	{
+		annotation: []string{"schedule"}, configMap: []string{"schedule"}, swell: true, unset: none,
+		mistakes: []string{"cron"},
+		value:    scheduleEntries(),
+		meaning:  "`min-scale` and `max-scale` by weekday and time of day. Where entries overlap, the last that sets a bound wins. See [schedules](controls/schedule.md).",
+	},
+	{
+		annotation: []string{"spare-pods"}, configMap: []string{"spare-pods"}, swell: true, initial: "0",
+		value:   count(func(v *values) *int32 { return &v.spec.SparePods }, 0),
+		meaning: "Pods on top of those that the load needs, while the revision is awake and within `max-scale`. See [spare pods](controls/spare-pods.md).",
+	},
+	{
+		annotation: []string{"idle-timeout"}, configMap: []string{"idle-timeout"}, swell: true, unset: none,
+		value:   idleTimeout(),
+		meaning: "How long after the last request the last pod goes. See [idleness](controls/idle.md).",
+	},
+	{
+		annotation: []string{"ignore-paths"}, configMap: []string{"ignore-paths"}, swell: true, unset: none,
+		value:   ignoredPaths(),
+		meaning: "Requests for these paths neither wake a revision nor keep it awake; at zero they get a 503. It keeps the activator in the path.",
+	},
+	{
+		annotation: []string{"paused"}, configMap: []string{"paused"}, swell: true, initial: "false",
+		mistakes: []string{"paused-replicas"},
+		value:    pause(),
+		meaning:  "`true` freezes the count, and a number sets it, whatever the load and the bounds. At zero, requests get a 503 at once. See [pausing](controls/pause.md).",
 	},
 	{
 		annotation: []string{"initial-scale", "initialScale"}, configMap: []string{"initial-scale"}, hpa: true, initial: "1",
@@ -244,6 +271,11 @@ var table = []key{
 
 func panicThreshold(v *values) *float64  { return &v.panicThresholdPercentage }
 func retention(v *values) *time.Duration { return &v.knative.ScaleToZeroPodRetentionPeriod }
+
+// keyNamed needs a name that the table has.
+func keyNamed(name string) key {
+	return table[slices.IndexFunc(table, func(k key) bool { return k.name() == name })]
+}
 
 // name is the key's preferred spelling, without a prefix.
 func (k key) name() string { return slices.Concat(k.annotation, k.configMap)[0] }

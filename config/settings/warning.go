@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"knative.dev/serving/pkg/apis/autoscaling"
+
+	"github.com/swell/swell/autoscaler/decider"
 )
 
 // The reasons of warnings, as Events give them.
@@ -24,7 +26,7 @@ type Warning struct {
 // Warnings returns those that the ConfigMap earns by itself.
 func (c Cluster) Warnings() []Warning {
 	v := layered(c, Annotations{})
-	return slices.Concat(c.ignored, inConfigMap.overridden(c.good, v), inConfigMap.slowRollOut(c.good, v.spec))
+	return slices.Concat(c.ignored, inConfigMap.overridden(c.good, v), inConfigMap.idleOverrides(c.good, v), inConfigMap.slowRollOut(c.good, v.spec))
 }
 
 // Warnings returns those of a revision, without those that the ConfigMap earns by itself.
@@ -33,7 +35,7 @@ func Warnings(cluster Cluster, annotations Annotations) []Warning {
 	warnings := slices.Concat(annotations.ignored, inAnnotations.overridden(annotations.good, v))
 	switch class(cluster, annotations) {
 	case autoscaling.KPA:
-		return append(warnings, inAnnotations.slowRollOut(annotations.good, v.spec)...)
+		return slices.Concat(warnings, inAnnotations.idleOverrides(annotations.good, v), inAnnotations.slowRollOut(annotations.good, v.spec))
 	case autoscaling.HPA:
 		// Kubernetes goes to its minimum at once, and keeps neither of the last two limits.
 		spec := v.spec
@@ -66,7 +68,7 @@ func lostOnHPA(cluster Cluster, annotations Annotations, v *values) []Warning {
 	for _, k := range table {
 		if name, found := inAnnotations.find(k, annotations.good); found && !k.hpa {
 			warnings = append(warnings, ignoredKey(name, why+"; remove it, or use the default class"))
-		} else if name, found := inConfigMap.find(k, cluster.good); found && k.swell && !k.hpa && isLimit(cluster.good[name]) {
+		} else if name, found := inConfigMap.find(k, cluster.good); found && k.swell && !k.hpa && (isLimit(cluster.good[name]) || k.name() == "paused" && v.spec.Pause != decider.Pause{}) {
 			warnings = append(warnings, ignoredKey(name, why+", so config-autoscaler does not limit this revision"))
 		}
 	}

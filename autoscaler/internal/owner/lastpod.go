@@ -39,7 +39,7 @@ func (l *LastPod) Keep(spec decider.Spec, retention time.Duration, decided, aske
 	switch {
 	case !l.initialized:
 		return 1, "initial-scale asks for 1"
-	case asked == 0:
+	case asked == 0 || spec.IdleTimeout > 0 || spec.Pause.AtZero(asked):
 	case now.Sub(l.awake) < spec.StableWindow:
 		return 1, "the last pod stays for one window"
 	case now.Sub(l.idle) < retention:

@@ -38,7 +38,10 @@ func (p *Plan) Reason() string {
 
 // Plan takes the pods that are asked for and ready. Call it again after each change of either.
 func (o *Owner) Plan(asked, ready int32, now time.Time) Plan {
-	spec := o.Observe(o.Spec, ready)
+	spec := o.Spec
+	if o.Observe(spec.At(now), ready).InitialScale == 0 {
+		spec.InitialScale = 0
+	}
 	plan := Plan{Status: o.Scaler.Track(o.Key, multiscaler.Target{Spec: spec, Count: asked, Ready: ready, Established: o.Established}, now)}
 	plan.Count, plan.kept = o.Keep(spec, o.Retention, plan.Status.Count, asked, now)
 	return plan

@@ -41,7 +41,7 @@ func (c *changes) add(v *view, next plan) {
 		change.From, change.Steps, older = last.From, last.Steps+1, c.list[:len(c.list)-1]
 	}
 	c.list = append(slices.Clone(older), change)
-	c.paced = v.status.Settled() > decider.StageBounds
+	c.paced = v.status.Settled() > decider.StagePause
 }
 
 // announce says why the count changed. The recorder limits the rate of Events; the log has every change.
@@ -63,7 +63,7 @@ func notScaled(ctx context.Context, err error) []shared.Warning {
 
 func warnings(v *view, next plan) []shared.Warning {
 	all := slices.Clip(v.memory.settings.Warnings)
-	if v.status.Outage && next.replicas > v.settings.Spec.MinScale {
+	if v.status.Outage && next.replicas > v.settings.Spec.At(v.now).MinScale && !v.status.Paused() {
 		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
 	}
 	if next.stuck {

@@ -88,7 +88,7 @@ func (v *view) abandonedFor() time.Duration {
 
 func keepStarting(v *view, recheck time.Duration) plan {
 	count := max(v.scale.replicas, 1)
-	if limit := v.settings.Spec.MaxScale; limit > 0 {
+	if limit := v.settings.Spec.At(v.now).MaxScale; limit > 0 {
 		count = min(count, limit)
 	}
 	const reason = "the revision is starting"
@@ -102,6 +102,9 @@ func deactivate(v *view) plan {
 		return keepStarting(v, recovery-active)
 	}
 	next := plan{replicas: min(v.scale.replicas, 1), reason: v.status.Reason()}
+	if v.status.Paused() || v.status.Expired() && v.status.Load.Missing == "" {
+		return next
+	}
 	if left := v.settings.Spec.StableWindow - max(active, v.abandonedFor()); left > 0 {
 		next.want, next.replicas, next.recheck, next.kept = 1, 1, left, "the last pod stays for one window"
 	} else if missing := v.status.Load.Missing; missing != "" {
@@ -116,12 +119,12 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 	if next.replicas == 0 {
 		return next
 	}
-	if missing := v.status.Load.Missing; missing != "" {
+	if missing := v.status.Load.Missing; missing != "" && !v.status.Paused() {
 		next.kept, next.awaits = missing, awaitsLoad
 		return next
 	}
 	retention := v.settings.Retention
-	if v.settings.Spec.Unreachable {
+	if v.settings.Spec.Unreachable || v.status.Paused() || v.status.Expired() {
 		retention = 0
 	}
 	inactive := v.pa.Status.InactiveFor(v.now)
@@ -136,7 +139,7 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 	switch {
 	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, v.memory):
 		next.kept, next.awaits = "no probe shows the activator in the request path", "one does"
-	case v.ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook:
+	case v.ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook && !v.status.Paused():
 		next.kept, next.awaits = "the collector has not checked it for direct connections", "it has"
 	default:
 		next.replicas = 0

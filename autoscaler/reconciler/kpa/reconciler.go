@@ -183,7 +183,7 @@ func (r *reconciler) track(v *view) multiscaler.Status {
 		Follower:    v.follower,
 	}
 	if !v.memory.tracked {
-		target.Past, v.memory.tracked = past(v), true
+		target.Past, target.IdleSince, v.memory.tracked = past(v), storedIdleSince(v), true
 	}
 	return r.tracker.Track(v.key(), target, r.now())
 }

@@ -8,6 +8,7 @@ import (
 	"knative.dev/pkg/apis"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 )
 
@@ -22,15 +23,19 @@ const (
 // revision have only Events: a write to each status would hold up the wake-ups.
 const conditionScraped apis.ConditionType = "PodsScraped"
 
-// needed is the ready pods that make the revision active. It is 0 only for one that starts at zero.
+// needed is the ready pods that make the revision active. It is 0 only for one that starts at zero or is paused there.
 func needed(v *view) int32 {
-	spec := v.settings.Spec
+	spec := v.settings.Spec.At(v.now)
 	count := spec.InitialScale
 	if v.pa.Status.IsScaleTargetInitialized() {
 		count = 1
 	}
 	if !spec.Unreachable {
 		count = max(count, spec.MinScale)
+	}
+	if v.status.Paused() {
+		// A new revision still needs a pod to become ready.
+		count = min(count, max(v.status.After(decider.StagePause), min(spec.InitialScale, 1)))
 	}
 	return count
 }
@@ -39,6 +44,7 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	status := &v.pa.Status
 	status.DesiredScale, status.ActualScale = new(next.want), new(v.ready)
 	shared.MirrorService(status, sks)
+	storeIdleSince(v)
 	if v.ready >= needed(v) && status.ServiceName != "" {
 		status.MarkScaleTargetInitialized()
 	}

@@ -62,6 +62,8 @@ type state struct {
 	missing               string
 	probeFails, unscraped bool
 	follower              bool
+	// idle is the time since the last request.
+	idle time.Duration
 	// refusal is the API server's answer to a write of the replicas.
 	refusal error
 	// occupancy answers a survey, and costs are the pods' deletion costs.
@@ -88,13 +90,16 @@ type world struct {
 
 func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time) multiscaler.Status {
 	w.tracked = &target
-	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing}, Replicas: target.Count, Ready: target.Ready, Now: now}
+	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing, LastRequest: now.Add(-w.idle)}, Replicas: target.Count, Ready: target.Ready, Now: now}
 	if target.Asleep {
 		target.Count = 0
 	}
 	status := multiscaler.Status{Decision: decider.New(in, target.Count).Beat(in), Load: in.Load, Outage: strings.Contains(w.missing, "silent"), Blind: w.missing == "blind"}
 	if !w.unscraped {
 		status.Scraped = now
+	}
+	if w.idle > 0 {
+		status.IdleSince = in.Load.LastRequest
 	}
 	w.status = status
 	return status

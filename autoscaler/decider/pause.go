@@ -1,0 +1,29 @@
+package decider
+
+// Pause takes the count out of the load's hands. The zero value is no pause.
+type Pause struct {
+	// Frozen keeps the count in force. Fixed sets it to Count.
+	Frozen, Fixed bool
+	Count         int32
+}
+
+// AtZero reports whether a pause leaves no pod to a revision that has the given count.
+func (p Pause) AtZero(count int32) bool { return p.Fixed && p.Count == 0 || p.Frozen && count == 0 }
+
+// Paused reports whether a pause has set the count. It lets go of a revision with
+// neither a route nor load, which would otherwise keep its pods after each roll-out.
+func (d *Decision) Paused() bool {
+	spec := &d.Input.Spec
+	return (spec.Pause.Frozen || spec.Pause.Fixed) && (!spec.Unreachable || d.counts[StageWindows] > 0)
+}
+
+// pausedCount overrides the bounds.
+func pausedCount(in Input) int32 {
+	switch {
+	case in.Spec.Pause.Fixed:
+		return in.Spec.Pause.Count
+	case in.Spec.Unreachable:
+		return in.Replicas
+	}
+	return max(in.Replicas, in.Spec.InitialScale)
+}
