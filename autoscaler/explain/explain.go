@@ -22,6 +22,8 @@ type Revision struct {
 	Time      time.Time `json:"time"`
 	// Standby marks the answer of an autoscaler replica that does not scale this revision.
 	Standby bool `json:"standby,omitempty"`
+	// Shadow marks what Swell would do, where Knative is in charge.
+	Shadow bool `json:"shadow,omitempty"`
 
 	Replicas int32  `json:"replicas"`
 	Ready    int32  `json:"ready"`
@@ -55,6 +57,7 @@ type Load struct {
 	Panic               float64 `json:"panic"`
 	PanicWindowSeconds  float64 `json:"panicWindowSeconds"`
 	Panicking           bool    `json:"panicking"`
+	LastSecond          float64 `json:"lastSecond"`
 	Running             float64 `json:"running"`
 	Waiting             float64 `json:"waiting"`
 	// Missing says why the load may be higher than it seems.

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
@@ -53,6 +54,8 @@ type State struct {
 	Asked, Ready, Alive int32
 	Load                decider.Load
 	Reason              string
+	// Explain returns the whole decision. It may be kept, and called from any goroutine.
+	Explain func() explain.Revision
 }
 
 // Service is one command and its processes.
@@ -61,6 +64,7 @@ type Service struct {
 	owner   owner.Owner
 	pool    *pool
 	wake    chan struct{}
+	changes owner.Changes
 }
 
 // New checks that the command exists, and starts nothing yet.
@@ -111,12 +115,20 @@ func (s *Service) reconcile(now time.Time) {
 	plan := s.owner.Plan(state.Asked, state.Ready, now)
 	if plan.Count != state.Asked {
 		s.options.Logger.Infof("Scaled from %d to %d: %s", state.Asked, plan.Count, plan.Reason())
+		s.changes.Add(state.Asked, &plan, now)
 		s.pool.scale(int(plan.Count))
 		state = s.pool.state()
 		s.poke() // The limits count the change once they have seen it.
 	}
 	if s.options.Observe != nil {
 		state.Load, state.Reason = plan.Status.Load, plan.Reason()
+		changes := s.changes
+		state.Explain = func() explain.Revision {
+			answer := plan.Explain(true)
+			answer.Namespace, answer.Name, answer.Time = s.options.Key.Namespace, s.options.Key.Name, now
+			answer.Replicas, answer.Ready, answer.Changes = state.Asked, state.Ready, append(answer.Changes, changes...)
+			return answer
+		}
 		s.options.Observe(state)
 	}
 }

@@ -64,7 +64,7 @@ func run(ctx context.Context, c *boot.Component) error {
 	go scaler.Run(ctx)
 	go announce(ctx, controller.Leads, bus.PublishLead)
 	group.Go(func() error { return controller.Run(ctx, claimService) })
-	group.Go(func() error { return serveExplanations(ctx, controller.Explainer) })
+	group.Go(func() error { return boot.ServeExplanations(ctx, controller.Explainer) })
 	group.Go(func() error { return statsServer(ctx, controller, senders, malformed).Serve(ctx, listener) })
 	return group.Wait()
 }

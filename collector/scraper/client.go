@@ -80,7 +80,7 @@ func (c *client) gather(ctx context.Context, p *poll, deadline time.Time) (done 
 		} else if r, err := c.links.receive(call.sent, deadline); err != nil {
 			c.delay(ctx, p, call, nil)
 		} else {
-			call.load, call.err = r.load(call.address)
+			call.load, call.err = r.load(call.address, p.target.All)
 		}
 	}
 	return !p.delayed && !p.meshed()
@@ -88,7 +88,7 @@ func (c *client) gather(ctx context.Context, p *poll, deadline time.Time) (done 
 
 func (c *client) delay(ctx context.Context, p *poll, call *call, sent *link) {
 	p.delayed = true
-	p.late.Go(func() { call.load, call.err = c.finish(ctx, call.address, sent) })
+	p.late.Go(func() { call.load, call.err = c.finish(ctx, call.address, sent, p.target.All) })
 }
 
 func (p *poll) meshed() bool {
@@ -122,18 +122,18 @@ func (p *poll) result(ctx context.Context) (Load, error) {
 
 // fetch asks one pod, and waits until ctx's deadline.
 func (c *client) fetch(ctx context.Context, address string) (Load, error) {
-	return c.finish(ctx, address, c.links.send(address, time.Now().Add(promptly)))
+	return c.finish(ctx, address, c.links.send(address, time.Now().Add(promptly)), false)
 }
 
-func (c *client) finish(ctx context.Context, address string, sent *link) (Load, error) {
+func (c *client) finish(ctx context.Context, address string, sent *link, all bool) (Load, error) {
 	r, err := c.links.finish(ctx, address, sent)
 	if err != nil {
 		return Load{}, fmt.Errorf("ask %s: %w", address, err)
 	}
-	return r.load(address)
+	return r.load(address, all)
 }
 
-func (r reply) load(address string) (Load, error) {
+func (r reply) load(address string, all bool) (Load, error) {
 	if nethttp.IsPotentialMeshErrorResponse(r.Response) {
 		return Load{}, fmt.Errorf("%s answered %d: %w", address, r.StatusCode, errMesh)
 	}
@@ -144,11 +144,14 @@ func (r reply) load(address string) (Load, error) {
 	if err := stat.Unmarshal(r.body); err != nil {
 		return Load{}, fmt.Errorf("stat of %s: %w", address, err)
 	}
-	return direct(stat, maxPodLoad)
+	return loadOf(stat, maxPodLoad, all)
 }
 
-// direct leaves out the requests that came through an activator, which reports them itself.
-func direct(stat metrics.Stat, limit float64) (Load, error) {
+// loadOf leaves out, unless all is set, the requests that came through an activator, which reports them itself.
+func loadOf(stat metrics.Stat, limit float64, all bool) (Load, error) {
+	if all {
+		stat.AverageProxiedConcurrentRequests, stat.ProxiedRequestCount = 0, 0
+	}
 	load := Load{
 		Concurrency: max(0, stat.AverageConcurrentRequests-stat.AverageProxiedConcurrentRequests),
 		RPS:         max(0, stat.RequestCount-stat.ProxiedRequestCount),

@@ -33,6 +33,8 @@ type Target struct {
 	Pods []string
 	// Exposed says that new connections can reach the pods directly, or that the last pod is about to go.
 	Exposed bool
+	// All counts the requests that came through an activator too.
+	All bool
 	// ViaMesh, if set, measures the whole revision when a mesh keeps us from reaching the pods.
 	ViaMesh func() (Load, error)
 }

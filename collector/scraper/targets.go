@@ -40,6 +40,7 @@ type Cluster struct {
 	pods, endpoints, autoscalers cache.Indexer
 	network                      *netconfig.Config
 	logger                       *zap.SugaredLogger
+	all                          bool
 
 	mu      sync.Mutex
 	targets map[collector.Key]Target
@@ -100,6 +101,9 @@ func (c *Cluster) changed(object any) {
 	c.stale[revisionOf(object)] = struct{}{}
 }
 
+// CountAll is for a cluster in which no activator reports to us. It must come before any other method.
+func (c *Cluster) CountAll() { c.all = true }
+
 // Targets returns the revisions of Swell's class that have ready pods.
 func (c *Cluster) Targets() []Target {
 	c.mu.Lock()
@@ -136,7 +140,7 @@ func (c *Cluster) find(key collector.Key) (target Target, found bool) {
 		return Target{Key: key}, false
 	}
 
-	target = Target{Key: key, Service: pa.service, Configuration: pa.configuration, Exposed: pa.inactive || c.published(key, ips)}
+	target = Target{Key: key, Service: pa.service, Configuration: pa.configuration, All: c.all, Exposed: c.all || pa.inactive || c.published(key, ips)}
 	if c.network.MeshCompatibilityMode != netconfig.MeshCompatibilityModeDisabled || c.network.EnableMeshPodAddressability {
 		target.ViaMesh = func() (Load, error) { return c.viaMesh(pa, pods) }
 	}
@@ -172,5 +176,5 @@ func (c *Cluster) viaMesh(pa *autoscaler, pods []any) (Load, error) {
 	if err != nil {
 		return Load{}, err
 	}
-	return direct(stat, 100*maxPodLoad)
+	return loadOf(stat, 100*maxPodLoad, c.all)
 }

@@ -13,6 +13,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
@@ -20,6 +21,7 @@ import (
 
 const (
 	base, ha = root + "/config/*.yaml", root + "/config/ha/*.yaml"
+	shadow   = root + "/config/shadow/*.yaml"
 	partOf   = "app.kubernetes.io/part-of"
 )
 
@@ -59,7 +61,7 @@ func objects[T any](t *testing.T, kind string, patterns ...string) (all []T) {
 
 func TestEveryContainerIsLockedDownProbedAndSized(t *testing.T) {
 	isTrue := func(b *bool) bool { return b != nil && *b }
-	for _, object := range objects[appsv1.Deployment](t, "Deployment", base) {
+	for _, object := range objects[appsv1.Deployment](t, "Deployment", base, shadow) {
 		pod := object.Spec.Template.Spec
 		for i, c := range slices.Concat(pod.Containers, pod.InitContainers) {
 			security := c.SecurityContext
@@ -116,7 +118,7 @@ func TestNoPasswordIsShippedAndTheWayBackFindsEveryObjectOnce(t *testing.T) {
 	}
 	knatives := []string{"Deployment activator", "Deployment autoscaler", "HorizontalPodAutoscaler activator", "PodDisruptionBudget activator-pdb"}
 	seen := map[string]bool{"ConfigMap config-autoscaler": true} // It is the user's.
-	for _, object := range objects[metav1.PartialObjectMetadata](t, "", base, ha) {
+	for _, object := range objects[metav1.PartialObjectMetadata](t, "", base, ha, shadow) {
 		id := object.Kind + " " + object.Name
 		if seen[id] {
 			t.Errorf("%s overwrites another", id)
@@ -125,6 +127,17 @@ func TestNoPasswordIsShippedAndTheWayBackFindsEveryObjectOnce(t *testing.T) {
 		restored := slices.Contains([]string{"activator", "autoscaler"}, object.Labels["app.kubernetes.io/component"])
 		if theirs := slices.Contains(knatives, id); theirs != restored || theirs == (object.Labels[partOf] == "swell") {
 			t.Errorf("%s has the labels %v", id, object.Labels)
+		}
+	}
+}
+
+func TestTheShadowsRolesCanOnlyRead(t *testing.T) {
+	for _, role := range slices.Concat(objects[rbacv1.ClusterRole](t, "ClusterRole", shadow), objects[rbacv1.ClusterRole](t, "Role", shadow)) {
+		for _, rule := range role.Rules {
+			writes := slices.ContainsFunc(rule.Verbs, func(verb string) bool { return !slices.Contains([]string{"get", "list", "watch"}, verb) })
+			if writes || slices.Contains(rule.Resources, "secrets") || slices.Contains(rule.Resources, "*") {
+				t.Errorf("%s has %+v", role.Name, rule)
+			}
 		}
 	}
 }

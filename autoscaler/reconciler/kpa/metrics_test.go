@@ -13,7 +13,8 @@ import (
 
 func TestTheMetricsHaveKnativesNamesAndOnlyTheLeaderReports(t *testing.T) {
 	const all = "pods.desired=3 pods.requested=4 pods.count=2 pods.not_ready.count=0 pods.pending.count=0 pods.terminating.count=0 panic.mode=0 " +
-		"capacity.excess=-216 concurrency.stable=25 concurrency.panic=25 concurrency.target=10"
+		"swell.revision.load_missing=0 swell.revision.at_max_scale=0 swell.revision.paused=0 " +
+		"capacity.excess=-216 concurrency.stable=25 concurrency.panic=25 concurrency.target=10 swell.revision.requests.waiting=0"
 	for follower, want := range map[bool]string{false: all, true: ""} {
 		w := newWorld(t, state{active: active, replicas: 2, ready: 2, mode: proxy, load: 25, settings: "min-scale=4", follower: follower})
 		reader := metric.NewManualReader()

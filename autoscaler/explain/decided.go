@@ -1,0 +1,29 @@
+package explain
+
+import (
+	"github.com/swell/swell/autoscaler/decider"
+)
+
+// Summary puts a decision in words, with the given load. The caller adds which revision it is for, and its pods.
+func Summary(d *decider.Decision, load decider.Load) Revision {
+	spec, settled := &d.Input.Spec, d.Settled()
+	return Revision{
+		Class: "kpa.autoscaling.knative.dev", Reason: d.Reason(),
+		Hold: Hold{Stage: settled.String(), Says: d.Says(settled), Until: d.Until, Awaits: d.Awaits()},
+		Load: &Load{
+			Metric: string(spec.Metric), Target: spec.Target, LastSecond: load.Offered, Running: load.Running, Waiting: load.Waiting, Missing: load.Missing,
+			Stable: load.Stable, StableWindowSeconds: spec.StableWindow.Seconds(),
+			Panic: load.Panic, PanicWindowSeconds: spec.PanicWindow.Seconds(), Panicking: d.Panicking,
+		},
+		Settings: []Setting{}, Warnings: []string{}, Changes: []Change{},
+	}
+}
+
+// Stages returns what each made of a decision's number.
+func Stages(d *decider.Decision) []Stage {
+	stages := make([]Stage, decider.Stages)
+	for stage := range decider.Stages {
+		stages[stage] = Stage{Name: stage.String(), Replicas: d.After(stage), Says: d.Says(stage)}
+	}
+	return stages
+}

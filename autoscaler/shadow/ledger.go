@@ -1,0 +1,48 @@
+package shadow
+
+import "github.com/swell/swell/autoscaler/explain"
+
+// ledger holds one service's sums.
+type ledger struct {
+	explain.Comparison
+	// open is what has held since the last step.
+	open levels
+}
+
+// levels are those of all of a service's revisions.
+type levels struct {
+	revisions      int
+	knative, swell int32
+	unseen, short  bool
+}
+
+func (l *ledger) enter(r *revision) {
+	l.open.revisions++
+	l.open.knative += r.Replicas
+	l.open.swell += r.pods.asked()
+	l.open.unseen = l.open.unseen || r.unseen
+	l.open.short = l.open.short || r.short()
+	if l.Seconds > 0 {
+		l.Knative.PodStarts += int64(max(0, r.Replicas-r.charged.knative))
+		l.Swell.PodStarts += int64(max(0, r.pods.asked()-r.charged.swell))
+	}
+	r.charged.knative, r.charged.swell = r.Replicas, r.pods.asked()
+}
+
+// close charges the open levels for the time that has passed.
+func (l *ledger) close(seconds float64) {
+	charge := func(cost *explain.Cost, pods int32) {
+		cost.PodSeconds += float64(pods) * seconds
+		cost.PeakPods = max(cost.PeakPods, pods)
+	}
+	l.Seconds += seconds
+	charge(&l.Knative, l.open.knative)
+	charge(&l.Swell, l.open.swell)
+	if l.open.unseen {
+		l.UnseenSeconds += seconds
+	}
+	if l.open.short {
+		l.ShortSeconds += seconds
+	}
+	l.open = levels{}
+}

@@ -1,0 +1,131 @@
+// Package shadow decides for revisions that Knative scales, and adds up what both would cost. It has no way to write.
+package shadow
+
+import (
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
+)
+
+// longestStep keeps a time in which the shadow stood still out of the sums.
+const longestStep = 5 * collector.Interval
+
+// Observed is what Kubernetes shows of a revision.
+type Observed struct {
+	Key collector.Key
+	// UID is its PodAutoscaler's.
+	UID, Service string
+	// Annotations must not change once given.
+	Annotations          map[string]string
+	ContainerConcurrency int64
+	Replicas, Ready      int32
+	// Initialized says that the revision has been ready, and Waking that Knative has asked for a pod again.
+	Unreachable, Initialized, Waking bool
+}
+
+// Shadow is safe for concurrent use.
+type Shadow struct {
+	mu        sync.Mutex
+	scaler    *multiscaler.Multiscaler
+	cluster   *settings.Cluster
+	revisions map[collector.Key]*revision
+	ledgers   map[collector.Key]*ledger
+	// stepped is the time of the last step, and beaten that of the last beat.
+	stepped, beaten time.Time
+}
+
+// New returns a shadow with the default settings.
+func New() *Shadow {
+	return &Shadow{
+		scaler: multiscaler.New(func(collector.Key) {}), cluster: &settings.Cluster{},
+		revisions: map[collector.Key]*revision{}, ledgers: map[collector.Key]*ledger{},
+	}
+}
+
+// Configure takes the data of config-autoscaler.
+func (s *Shadow) Configure(data map[string]string) []settings.Problem {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next, problems := s.cluster.Update(data)
+	s.cluster = &next
+	return problems
+}
+
+// Step takes all revisions, and the scraper's reports of all their requests. It is due every collector.Interval.
+func (s *Shadow) Step(all []Observed, reports []collector.Report, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	passed := min(now.Sub(s.stepped), longestStep).Seconds()
+	s.stepped = now
+	for _, l := range s.ledgers {
+		l.close(passed)
+	}
+
+	scraped := make(map[collector.Key]*collector.Report, len(reports))
+	for i := range reports {
+		scraped[reports[i].Key] = &reports[i]
+	}
+	for _, observed := range all {
+		r := s.revision(observed, now)
+		r.observe(observed, s.cluster, now)
+		r.measure(scraped[observed.Key], passed, now)
+	}
+	s.scaler.Resume(now)
+	if now.Sub(s.beaten) > decider.Beat-collector.Interval/2 {
+		s.beaten = now
+		s.scaler.Beat(now)
+	}
+	for key, r := range s.revisions {
+		if !r.seen.Equal(now) {
+			s.scaler.Forget(key)
+			delete(s.revisions, key)
+			continue
+		}
+		r.scale(now)
+		r.ledger.enter(r)
+	}
+	for key, l := range s.ledgers {
+		if l.open.revisions == 0 {
+			delete(s.ledgers, key)
+		}
+	}
+}
+
+func (s *Shadow) revision(observed Observed, now time.Time) *revision {
+	if r := s.revisions[observed.Key]; r != nil && r.UID == observed.UID {
+		return r
+	}
+	s.scaler.Forget(observed.Key)
+	service := collector.Key{Namespace: observed.Key.Namespace, Name: observed.Service}
+	if s.ledgers[service] == nil {
+		s.ledgers[service] = &ledger{Comparison: explain.Comparison{Namespace: service.Namespace, Service: service.Name, Since: now}}
+	}
+	s.revisions[observed.Key] = newRevision(s.scaler, observed.Key, s.ledgers[service])
+	return s.revisions[observed.Key]
+}
+
+// Handler serves the routes of package explain.
+func (s *Shadow) Handler() http.Handler {
+	mux := explain.Routes(func(claim explain.Claim, whole bool) (explain.Revision, bool) {
+		return ask(s, claim, func(r *revision) explain.Revision { return r.explain(whole) })
+	})
+	mux.Handle("GET "+explain.ComparisonsPath, explain.ForEachClaim(func(claim explain.Claim) (explain.Comparison, bool) {
+		return ask(s, claim, func(r *revision) explain.Comparison { return r.ledger.Comparison })
+	}))
+	return mux
+}
+
+func ask[T any](s *Shadow, claim explain.Claim, read func(*revision) T) (answer T, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := s.revisions[collector.Key{Namespace: claim.Namespace, Name: claim.Name}]; r != nil && r.UID == claim.UID {
+		return read(r), true
+	}
+	return answer, false
+}

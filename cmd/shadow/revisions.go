@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	appsinformers "k8s.io/client-go/informers/apps/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+	"knative.dev/serving/pkg/apis/autoscaling"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+	servingclient "knative.dev/serving/pkg/client/clientset/versioned"
+	autoscalinginformers "knative.dev/serving/pkg/client/informers/externalversions/autoscaling/v1alpha1"
+
+	"github.com/swell/swell/autoscaler/shadow"
+	"github.com/swell/swell/collector"
+)
+
+// watchRevisions follows those of the default class until ctx ends. It returns once it knows all that exist.
+func watchRevisions(ctx context.Context, kube kubernetes.Interface, knative servingclient.Interface) (list func() []shadow.Observed, err error) {
+	autoscalers := autoscalinginformers.NewPodAutoscalerInformer(knative, metav1.NamespaceAll, 0, nil)
+	deployments := appsinformers.NewFilteredDeploymentInformer(kube, metav1.NamespaceAll, 0, nil,
+		func(list *metav1.ListOptions) { list.LabelSelector = serving.RevisionUID })
+	if err := errors.Join(autoscalers.SetTransform(trim), deployments.SetTransform(trim)); err != nil {
+		return nil, err
+	}
+	go autoscalers.RunWithContext(ctx)
+	go deployments.RunWithContext(ctx)
+	if !cache.WaitForCacheSync(ctx.Done(), autoscalers.HasSynced, deployments.HasSynced) {
+		return nil, errors.New("stopped before PodAutoscalers and Deployments were listed")
+	}
+	return func() (all []shadow.Observed) {
+		for _, object := range autoscalers.GetStore().List() {
+			pa := object.(*v1alpha1.PodAutoscaler)
+			// A store in memory cannot fail.
+			target, found, _ := deployments.GetStore().GetByKey(cache.NewObjectName(pa.Namespace, pa.Spec.ScaleTargetRef.Name).String())
+			if found && pa.Class() == autoscaling.KPA {
+				all = append(all, observe(pa, target.(*appsv1.Deployment)))
+			}
+		}
+		return all
+	}, nil
+}
+
+func observe(pa *v1alpha1.PodAutoscaler, deployment *appsv1.Deployment) shadow.Observed {
+	initialized := pa.Status.IsScaleTargetInitialized()
+	return shadow.Observed{
+		Key: collector.Key{Namespace: pa.Namespace, Name: pa.Name}, UID: string(pa.UID),
+		Service:     cmp.Or(pa.Labels[serving.ServiceLabelKey], pa.Labels[serving.ConfigurationLabelKey], pa.Name),
+		Annotations: pa.Annotations, ContainerConcurrency: pa.Spec.ContainerConcurrency,
+		Replicas: ptr.Deref(deployment.Spec.Replicas, 1), Ready: deployment.Status.ReadyReplicas,
+		Unreachable: pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable, Initialized: initialized, Waking: initialized && pa.Status.IsActivating(),
+	}
+}
+
+func trim(object any) (any, error) {
+	switch whole := object.(type) {
+	case *v1alpha1.PodAutoscaler:
+		whole.ManagedFields = nil
+	case *appsv1.Deployment:
+		return &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: whole.Namespace, Name: whole.Name, ResourceVersion: whole.ResourceVersion},
+			Spec:       appsv1.DeploymentSpec{Replicas: whole.Spec.Replicas}, Status: appsv1.DeploymentStatus{ReadyReplicas: whole.Status.ReadyReplicas},
+		}, nil
+	}
+	return object, nil
+}
