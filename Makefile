@@ -5,13 +5,16 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build test race fuzz lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
+.PHONY: help build release test race fuzz lint generate e2e e2e-short conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the command line as out/swell
 	go build -o out/swell ./cmd/swell
+
+release: ## Write the command line's archives to out/release; with KO_DOCKER_REPO, also push the images and write their YAML
+	hack/release.sh
 
 test: ## Run the tests that need only Go
 	go test ./...

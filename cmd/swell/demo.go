@@ -13,18 +13,27 @@ import (
 const demoService = "demo-service"
 
 func demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var page pageFlag
+	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch a built-in service scale from zero under a wave of load, and back",
-		Args:  cobra.NoArgs,
+		Example: `  swell demo
+  swell demo --dashboard 8090`,
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			self, err := os.Executable()
 			if err != nil {
 				return err
 			}
-			return demo.Run(command.Context(), []string{self, demoService}, os.Stdout, terminalLogger(zap.WarnLevel))
+			listener, err := page.listen(command.Context())
+			if err != nil {
+				return err
+			}
+			return demo.Run(command.Context(), []string{self, demoService}, os.Stdout, listener, terminalLogger(zap.WarnLevel))
 		},
 	}
+	page.register(command)
+	return command
 }
 
 func demoServiceCommand() *cobra.Command {

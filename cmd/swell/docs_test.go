@@ -91,7 +91,14 @@ func TestCommands(t *testing.T) {
 
 		`swell check absent.yaml`:                                  "absent.yaml: error: no such file or directory\nChecked 0 objects: 1 error.\n[exit status 1]",
 		`echo '{"kind": "Pod"}' | swell check`:                     "Found no Knative Service",
+		`swell check --cluster a.yaml`:                             "not both",
+		`swell check -n shop a.yaml`:                               "need --cluster",
 		`KUBECONFIG=absent swell explain hello`:                    "found no kubeconfig",
+		`swell dashboard --listen 0.0.0.0:8090`:                    `--listen: "0.0.0.0:8090" is not on loopback`,
+		`swell run --listen 0 --dashboard :8090 true`:              `--dashboard: ":8090" is not on loopback`,
+		`swell pause hello --replicas -1`:                          `--replicas is -1`,
+		`swell record hello --duration 800h`:                       `--duration is 800h0m0s`,
+		load + `--start soon`:                                      `--start is "soon"`,
 		`swell explain hello -o yaml`:                              `--output is "yaml": want json`,
 		`echo '{}' >k; swell explain a --kubeconfig k --context b`: `context "b" does not exist`,
 	} {

@@ -14,7 +14,7 @@ import (
 func explainCommand() *cobra.Command {
 	var (
 		kube   *kubeconfig
-		output string
+		output format
 	)
 	command := &cobra.Command{
 		Use:   "explain NAME",
@@ -23,14 +23,10 @@ func explainCommand() *cobra.Command {
   swell explain hello-00002 -n shop --context production -o json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if output != "" && output != "json" {
-				return fmt.Errorf("--output is %.64q: want json, or leave it out", output)
-			}
-			config, namespace, err := kube.load()
-			if err != nil {
+			if err := output.check(); err != nil {
 				return err
 			}
-			cluster, err := ask.New(config)
+			cluster, namespace, err := kube.connect()
 			if err != nil {
 				return err
 			}
@@ -43,11 +39,27 @@ func explainCommand() *cobra.Command {
 		},
 	}
 	kube = kubeconfigFlags(command)
-	command.Flags().StringVarP(&output, "output", "o", "", "the `format`: json, or text if left out")
+	command.ValidArgsFunction = kube.completeServices
+	output.register(command)
 	return command
 }
 
-func printRevisions(w io.Writer, revisions []explain.Revision, output string) error {
+// format is the flag that asks for JSON.
+type format string
+
+func (f *format) register(command *cobra.Command) {
+	command.Flags().StringVarP((*string)(f), "output", "o", "", "the `format`: json, or text if left out")
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+}
+
+func (f format) check() error {
+	if f != "" && f != "json" {
+		return fmt.Errorf("--output is %.64q: want json, or leave it out", f)
+	}
+	return nil
+}
+
+func printRevisions(w io.Writer, revisions []explain.Revision, output format) error {
 	if output == "json" {
 		return printJSON(w, struct {
 			Revisions []explain.Revision `json:"revisions"`

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/swell/swell/cmd/swell/internal/ask"
 )
 
 // requestTimeout bounds each call to the API server.
@@ -23,6 +26,9 @@ func kubeconfigFlags(command *cobra.Command) *kubeconfig {
 	command.Flags().StringVarP(&k.overrides.Context.Namespace, "namespace", "n", "", "the `namespace` (default the context's)")
 	command.Flags().StringVar(&k.overrides.CurrentContext, "context", "", "the kubeconfig's `context` to use")
 	command.Flags().StringVar(&k.rules.ExplicitPath, "kubeconfig", "", "the kubeconfig `file` (default kubectl's)")
+	// These fail only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc("namespace", k.completeNamespaces)
+	_ = command.RegisterFlagCompletionFunc("context", k.completeContexts)
 	return k
 }
 
@@ -38,4 +44,36 @@ func (k *kubeconfig) load() (config *rest.Config, namespace string, err error) {
 	config.Timeout = requestTimeout
 	namespace, _, err = loaded.Namespace()
 	return config, namespace, err
+}
+
+func (k *kubeconfig) connect() (cluster *ask.Cluster, namespace string, err error) {
+	config, namespace, err := k.load()
+	if err != nil {
+		return nil, "", err
+	}
+	cluster, err = ask.New(config)
+	return cluster, namespace, err
+}
+
+// wideFlags are those of a command that shows all namespaces unless told otherwise.
+func wideFlags(command *cobra.Command) *kubeconfig {
+	k := kubeconfigFlags(command)
+	command.Flags().Lookup("namespace").Usage = "show only this `namespace` (default all, or the context's if you may not list all)"
+	return k
+}
+
+// watchAll follows the namespace of the flag, or as many as the user may see. scope says which.
+func (k *kubeconfig) watchAll(ctx context.Context) (watch *ask.Watch, scope string, err error) {
+	cluster, namespace, err := k.connect()
+	if err != nil {
+		return nil, "", err
+	}
+	if k.overrides.Context.Namespace == "" {
+		namespace = cluster.Widest(ctx, namespace)
+	}
+	if scope = "namespace " + namespace; namespace == "" {
+		scope = "all namespaces"
+	}
+	watch, err = cluster.Watch(ctx, namespace)
+	return watch, scope, err
 }

@@ -217,3 +217,40 @@ func TestTheDemoEndsByItselfBackAtZero(t *testing.T) {
 		t.Errorf("got %v and this, which should be plain and match %s:\n%s", err, want, output)
 	}
 }
+
+func TestRunOffersTheDashboardAndKeepsTheControls(t *testing.T) {
+	t.Parallel()
+	r := run(t, "--set", "initial-scale=0", "--set", "spare-pods=1", "--set", "idle-timeout=2s", "--set", "ignore-paths=/metrics")
+	if status, body := fetch(t, r.url+"/metrics"); status != http.StatusServiceUnavailable {
+		t.Errorf("an ignored path at zero: %d %s", status, body)
+	}
+	finish := r.start("/hold")
+	r.awaitServers(2)
+	page := r.awaitLog(`The dashboard is at (\S+)`)[1]
+	wait.For(t, "the dashboard has the decision", func() bool {
+		_, body := fetch(t, page+"/internal/detail?namespace=local&service=service&revision=service")
+		return strings.Contains(body, `{"name":"spare","replicas":2,"says":"spare-pods of 1 makes it 2"}`)
+	})
+	r.release()
+	finish()
+	wait.For(t, "ignored requests let it go to zero", func() bool {
+		status, _ := fetch(t, r.url+"/metrics")
+		return status == http.StatusServiceUnavailable
+	})
+	r.awaitLog(`Scaled from 2 to 0: no request for the idle-timeout of 2s`)
+
+	if status, body := fetch(t, run(t, "--set", "paused=0").url); status != http.StatusServiceUnavailable || !strings.Contains(body, "paused") {
+		t.Errorf("paused at zero: %d %s", status, body)
+	}
+}
+
+func fetch(t *testing.T, url string) (status int, body string) {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	check(t, err)
+	response, err := http.DefaultClient.Do(request)
+	check(t, err)
+	defer response.Body.Close()
+	all, err := io.ReadAll(response.Body)
+	check(t, err)
+	return response.StatusCode, string(all)
+}

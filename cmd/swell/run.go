@@ -17,6 +17,7 @@ const localMaxScale = 100
 
 type runFlags struct {
 	listen  string
+	page    pageFlag
 	service serviceFlags
 }
 
@@ -38,23 +39,28 @@ func runCommand() *cobra.Command {
 			}
 			options.Command, options.Stdout, options.Stderr = args, os.Stdout, os.Stderr
 			options.Logger = terminalLogger(zap.InfoLevel)
-			if options.Listener, err = new(net.ListenConfig).Listen(command.Context(), "tcp", flags.address()); err != nil {
+			if options.Listener, err = new(net.ListenConfig).Listen(command.Context(), "tcp", withHost(flags.listen)); err != nil {
 				return fmt.Errorf("--listen: %w", err)
+			}
+			if options.Dashboard, err = flags.page.listen(command.Context()); err != nil {
+				return err
 			}
 			return local.Run(command.Context(), options)
 		},
 	}
 	command.Flags().SetInterspersed(false)
 	command.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8080", "the `address` to serve; a bare port means loopback")
+	flags.page.register(command)
 	flags.service.register(command)
 	return command
 }
 
-func (f *runFlags) address() string {
-	if _, _, err := net.SplitHostPort(f.listen); err != nil {
-		return net.JoinHostPort("127.0.0.1", f.listen)
+// withHost puts a bare port on loopback.
+func withHost(address string) string {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return net.JoinHostPort("127.0.0.1", address)
 	}
-	return f.listen
+	return address
 }
 
 func (f *runFlags) options(command *cobra.Command) (local.Options, error) {

@@ -1,10 +1,9 @@
-// Package ask gets explanations from a cluster, with nothing but the user's own rights, and puts them in words.
+// Package ask is the command line's way to a cluster, with nothing but the user's own rights.
 package ask
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,51 +19,49 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 	knative "knative.dev/serving/pkg/client/clientset/versioned/typed/autoscaling/v1alpha1"
+	servingv1 "knative.dev/serving/pkg/client/clientset/versioned/typed/serving/v1"
 
 	"github.com/swell/swell/autoscaler/explain"
 )
 
-const (
-	system = "knative-serving"
-	// The proxy picks a replica at random. Of three, tries miss the leader once in 3,000.
-	tries = 20
-)
+const system = "knative-serving"
 
 // Cluster is a connection to one.
 type Cluster struct {
 	core    corev1.CoreV1Interface
 	hpas    autoscalingv2.AutoscalingV2Interface
-	knative knative.AutoscalingV1alpha1Interface
+	serving servingv1.ServingV1Interface
+	// patient has no timeout, which would end each watch.
+	knative, patient knative.AutoscalingV1alpha1Interface
 }
 
 // New connects to nothing yet.
 func New(config *rest.Config) (*Cluster, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	core, err := corev1.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
 	// These fail only where the first does.
-	return &Cluster{core, autoscalingv2.NewForConfigOrDie(config), knative.NewForConfigOrDie(config)}, nil
+	c := &Cluster{core: core, hpas: autoscalingv2.NewForConfigOrDie(config), serving: servingv1.NewForConfigOrDie(config), knative: knative.NewForConfigOrDie(config)}
+	config.Timeout = 0
+	c.patient = knative.NewForConfigOrDie(config)
+	return c, nil
 }
 
 // Explain takes the name of a revision or of a service. It returns the revisions that it could explain, newest first, and why not the others.
 func (c *Cluster) Explain(ctx context.Context, namespace, name string) ([]explain.Revision, error) {
-	autoscalers, err := c.find(ctx, namespace, name)
-	errs := []error{err}
-	var revisions []explain.Revision
-	for _, pa := range autoscalers {
-		var revision explain.Revision
-		switch class := pa.Class(); class {
-		case autoscaling.KPA:
-			revision, err = c.askAutoscaler(ctx, &pa)
-		case autoscaling.HPA:
-			revision, err = c.readHPA(ctx, &pa)
-		default:
-			err = fmt.Errorf("its class %.64q is not one that Swell scales", class)
-		}
-		if err != nil {
+	all, err := c.find(ctx, namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		revisions []explain.Revision
+		errs      []error
+	)
+	for _, pa := range alive(all) {
+		if revision, err := c.explain(ctx, pa); err != nil {
 			errs = append(errs, fmt.Errorf("revision %s: %w", pa.Name, err))
 		} else {
 			revisions = append(revisions, revision)
@@ -73,59 +70,54 @@ func (c *Cluster) Explain(ctx context.Context, namespace, name string) ([]explai
 	return revisions, errors.Join(errs...)
 }
 
-// find returns, of a service, the newest revision and those that have a route or pods.
-func (c *Cluster) find(ctx context.Context, namespace, name string) ([]v1alpha1.PodAutoscaler, error) {
+func (c *Cluster) explain(ctx context.Context, pa *v1alpha1.PodAutoscaler) (explain.Revision, error) {
+	switch pa.Class() {
+	case autoscaling.KPA:
+		return c.askAutoscaler(ctx, pa)
+	case autoscaling.HPA:
+		return c.readHPA(ctx, pa)
+	}
+	return explain.Revision{}, fmt.Errorf("its class %.64q is not one that Swell scales", pa.Class())
+}
+
+// find returns the revision of that name, or else all of the service's. There is at least one.
+func (c *Cluster) find(ctx context.Context, namespace, name string) ([]*v1alpha1.PodAutoscaler, error) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > validation.LabelValueMaxLength {
 		return nil, fmt.Errorf("%.64q cannot be the name of a service or revision", name)
 	}
-	client := c.knative.PodAutoscalers(namespace)
-	pa, err := client.Get(ctx, name, metav1.GetOptions{})
+	pa, err := c.knative.PodAutoscalers(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err == nil {
-		return []v1alpha1.PodAutoscaler{*pa}, nil
+		return []*v1alpha1.PodAutoscaler{pa}, nil
 	} else if !apierrors.IsNotFound(err) {
 		return nil, err
 	}
-	list, err := client.List(ctx, metav1.ListOptions{LabelSelector: serving.ServiceLabelKey + "=" + name})
-	switch {
-	case apierrors.IsNotFound(err):
-		return nil, errors.New("this cluster has no Knative Serving")
-	case err != nil:
-		return nil, err
-	case len(list.Items) == 0:
-		return nil, fmt.Errorf("found no service or revision %q in the namespace %q", name, namespace)
+	all, err := c.list(ctx, namespace, metav1.ListOptions{LabelSelector: serving.ServiceLabelKey + "=" + name})
+	if err == nil && len(all) == 0 {
+		err = fmt.Errorf("found no service or revision %q in the namespace %q", name, namespace)
 	}
-	all := list.Items
-	slices.SortFunc(all, func(a, b v1alpha1.PodAutoscaler) int {
+	return all, err
+}
+
+func (c *Cluster) list(ctx context.Context, namespace string, options metav1.ListOptions) ([]*v1alpha1.PodAutoscaler, error) {
+	list, err := c.knative.PodAutoscalers(namespace).List(ctx, options)
+	if apierrors.IsNotFound(err) {
+		return nil, errors.New("this cluster has no Knative Serving")
+	} else if err != nil {
+		return nil, err
+	}
+	all := make([]*v1alpha1.PodAutoscaler, len(list.Items))
+	for i := range all {
+		all[i] = &list.Items[i]
+	}
+	return all, nil
+}
+
+// alive keeps, of a service's revisions, the newest and those that have a route or pods. The newest is first.
+func alive(all []*v1alpha1.PodAutoscaler) []*v1alpha1.PodAutoscaler {
+	slices.SortFunc(all, func(a, b *v1alpha1.PodAutoscaler) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), strings.Compare(b.Name, a.Name))
 	})
-	return append(all[:1], slices.DeleteFunc(all[1:], func(pa v1alpha1.PodAutoscaler) bool {
+	return append(all[:1], slices.DeleteFunc(all[1:], func(pa *v1alpha1.PodAutoscaler) bool {
 		return pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable && pa.Status.GetActualScale() <= 0
-	})...), nil
-}
-
-// askAutoscaler prefers the answer of the replica that scales the revision.
-func (c *Cluster) askAutoscaler(ctx context.Context, pa *v1alpha1.PodAutoscaler) (explain.Revision, error) {
-	var revision explain.Revision
-	for range tries {
-		body, err := c.core.RESTClient().Get().Namespace(system).Resource("services").Name(explain.Service).SubResource("proxy").
-			Suffix(explain.Path, pa.Namespace, pa.Name).SetHeader(explain.UIDHeader, string(pa.UID)).Do(ctx).Raw()
-		if err != nil {
-			return revision, unanswered(err)
-		}
-		revision = explain.Revision{}
-		if err := json.Unmarshal(body, &revision); err != nil {
-			return revision, fmt.Errorf("cannot read the autoscaler's answer: %w", err)
-		}
-		if !revision.Standby {
-			break
-		}
-	}
-	return revision, nil
-}
-
-func unanswered(err error) error {
-	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
-		return errors.New("the autoscaler does not know it yet; try again in a moment")
-	}
-	return fmt.Errorf("no answer from Swell's autoscaler; is Swell installed and running? The Events in \"kubectl describe podautoscaler\" have the last changes: %w", err)
+	})...)
 }

@@ -3,11 +3,10 @@ package ask
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/cmd/swell/internal/screen"
 )
 
 // Text puts the revisions in words, for a terminal.
@@ -26,7 +25,7 @@ type page struct {
 }
 
 func (p *page) revision(r *explain.Revision) {
-	fmt.Fprintf(&p.Builder, "Revision %s in %s: %d asked for, %d ready\n", plain(r.Name), plain(r.Namespace), r.Replicas, r.Ready)
+	fmt.Fprintf(&p.Builder, "Revision %s in %s: %d asked for, %d ready\n", screen.Plain(r.Name), screen.Plain(r.Namespace), r.Replicas, r.Ready)
 	until := r.Hold.Awaits
 	if !r.Hold.Until.IsZero() {
 		until = fmt.Sprintf("%s (in %v), if the load stays", clock(r.Hold.Until), max(0, r.Hold.Until.Sub(r.Time)).Round(time.Second))
@@ -34,6 +33,9 @@ func (p *page) revision(r *explain.Revision) {
 	rows := [][]string{{"Why", r.Reason}, {"Held by", r.Hold.Says}, {"Until", until}}
 	if r.Standby {
 		rows = append(rows, []string{"Note", "this is the view of a standby autoscaler; the leader did not answer"})
+	}
+	if r.Shadow {
+		rows = append(rows, []string{"Note", "this is what Swell's shadow would do; Knative is in charge"})
 	}
 	p.section("", rows)
 	if r.Load != nil {
@@ -111,28 +113,9 @@ func (p *page) section(title string, rows [][]string) {
 	if title != "" {
 		fmt.Fprintf(&p.Builder, "\n%s\n", title)
 	}
-	var aligned strings.Builder
-	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = plain(row[i])
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A Builder takes all.
+	for _, line := range screen.Align(rows) {
+		fmt.Fprintf(&p.Builder, "  %s\n", line)
 	}
-	_ = table.Flush()
-	for line := range strings.Lines(aligned.String()) {
-		fmt.Fprintf(&p.Builder, "  %s\n", strings.TrimRight(line, " \n"))
-	}
-}
-
-// plain keeps what users have written from steering the terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }

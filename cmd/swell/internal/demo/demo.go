@@ -34,8 +34,8 @@ var (
 	errTooSlow  = fmt.Errorf("the service was not back at zero after %v", limit)
 )
 
-// Run shows the demo on out, live if that is a terminal. service is the command that calls Serve.
-func Run(ctx context.Context, service []string, out *os.File, logger *zap.SugaredLogger) error {
+// Run shows the demo on out, live if that is a terminal. service is the command that calls Serve. dashboard may be nil.
+func Run(ctx context.Context, service []string, out *os.File, dashboard net.Listener, logger *zap.SugaredLogger) error {
 	resolved, err := resolve()
 	if err != nil {
 		return err
@@ -50,7 +50,11 @@ func Run(ctx context.Context, service []string, out *os.File, logger *zap.Sugare
 	defer finish(nil)
 
 	_, _ = fmt.Fprintf(out, "A wave of up to %d requests a second meets a service at zero.\n"+
-		"Each pod is a local process that starts in %v and takes %d requests at once, for %v each.\n\n", crest, startUp, slots, work)
+		"Each pod is a local process that starts in %v and takes %d requests at once, for %v each.\n", crest, startUp, slots, work)
+	if dashboard != nil {
+		_, _ = fmt.Fprintf(out, "The dashboard is at http://%s\n", dashboard.Addr())
+	}
+	_, _ = fmt.Fprintln(out)
 	load := &wave{url: "http://" + listener.Addr().String(), client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}}
 	var passed atomic.Bool
 	sent := make(chan struct{})
@@ -63,7 +67,7 @@ func Run(ctx context.Context, service []string, out *os.File, logger *zap.Sugare
 
 	screen, usage := newView(out), usage{start: time.Now(), last: time.Now()}
 	err = local.Run(ctx, local.Options{
-		Listener: listener, Command: service, Stderr: os.Stderr, Settings: resolved, Concurrency: slots, Logger: logger,
+		Listener: listener, Dashboard: dashboard, Command: service, Stderr: os.Stderr, Settings: resolved, Concurrency: slots, Logger: logger,
 		Observe: func(state process.State) {
 			usage.add(state, time.Now())
 			screen.show(usage.last.Sub(usage.start), state)

@@ -3,15 +3,13 @@ package demo
 import (
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/swell/swell/autoscaler/process"
+	"github.com/swell/swell/cmd/swell/internal/screen"
 )
 
 type view interface {
@@ -19,14 +17,12 @@ type view interface {
 }
 
 func newView(out *os.File) view {
-	if !term.IsTerminal(int(out.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !screen.Live(out) {
 		return &lines{out: out, second: -1}
 	}
 	return &panel{out: out, width: func() int {
-		if width, _, err := term.GetSize(int(out.Fd())); err == nil && width > 0 {
-			return width
-		}
-		return 80
+		width, _ := screen.Size(out)
+		return width
 	}}
 }
 
@@ -73,9 +69,9 @@ func (p *panel) show(elapsed time.Duration, state process.State) {
 	demand, limit, _ := strings.Cut(state.Reason, "; ")
 	rows := []string{
 		fmt.Sprintf("time     %4.0fs", elapsed.Seconds()),
-		fmt.Sprintf("load     %5.0f  %s", load, sparkline(p.load, top, width-label)),
-		fmt.Sprintf("waiting  %5.0f  %s", state.Load.Waiting, sparkline(p.waiting, top, width-label)),
-		fmt.Sprintf("pods     %5s  %s", fmt.Sprintf("%d/%d", state.Ready, state.Asked), sparkline(p.pods, slices.Max(p.pods), width-label)),
+		fmt.Sprintf("load     %5.0f  %s", load, screen.Sparkline(p.load, top, width-label)),
+		fmt.Sprintf("waiting  %5.0f  %s", state.Load.Waiting, screen.Sparkline(p.waiting, top, width-label)),
+		fmt.Sprintf("pods     %5s  %s", fmt.Sprintf("%d/%d", state.Ready, state.Asked), screen.Sparkline(p.pods, slices.Max(p.pods), width-label)),
 		"why      " + demand,
 		"         " + limit,
 	}
@@ -88,14 +84,4 @@ func (p *panel) show(elapsed time.Duration, state process.State) {
 	}
 	p.drawn = len(rows)
 	_, _ = io.WriteString(p.out, frame.String())
-}
-
-// sparkline draws the last values that fit. Anything above zero shows.
-func sparkline(values []float64, top float64, width int) string {
-	bars := []rune(" ▁▂▃▄▅▆▇█")
-	var line []rune
-	for _, value := range values[len(values)-min(len(values), max(width, 0)):] {
-		line = append(line, bars[int(math.Ceil(value/max(top, 1)*float64(len(bars)-1)))])
-	}
-	return string(line)
 }

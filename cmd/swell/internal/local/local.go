@@ -14,6 +14,7 @@ import (
 	"github.com/swell/swell/activator"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/autoscaler/process"
+	"github.com/swell/swell/cmd/swell/internal/dashboard"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/collector/bus"
 	"github.com/swell/swell/config/settings"
@@ -29,7 +30,9 @@ var key = collector.Key{Namespace: "local", Name: "service"}
 
 // Options configure Run.
 type Options struct {
-	Listener       net.Listener
+	Listener net.Listener
+	// Dashboard, if set, is where to serve the page.
+	Dashboard      net.Listener
 	Command        []string
 	Stdout, Stderr *os.File
 	Settings       settings.Revision
@@ -48,13 +51,20 @@ func Run(ctx context.Context, o Options) error {
 		revision: activator.Revision{
 			Key: key, Concurrency: o.Concurrency, Timeout: knative.DefaultRevisionTimeoutSeconds * time.Second,
 			MaxQueued: int(o.Settings.MaxQueued), MaxWait: o.Settings.MaxQueueWait,
+			IgnoredPaths: o.Settings.IgnoredPaths, Paused: o.Settings.Spec.Pause.AtZero(o.Settings.Spec.InitialScale),
 		},
 	}
 	front.Route(nil)
+	var latest watched
 	service, err := process.New(process.Options{
 		Key: key, Command: o.Command, Stdout: o.Stdout, Stderr: o.Stderr,
 		Spec: o.Settings.Spec, Retention: o.Settings.Retention,
-		Router: front, Logger: o.Logger, Observe: o.Observe,
+		Router: front, Logger: o.Logger,
+		Observe: func(state process.State) {
+			if latest.state.Store(&state); o.Observe != nil {
+				o.Observe(state)
+			}
+		},
 	})
 	if err != nil {
 		return err
@@ -80,6 +90,14 @@ func Run(ctx context.Context, o Options) error {
 	defer stop()
 	behind.Go(func() { meter.Run(drained, link.PublishLoad) })
 	behind.Go(func() { service.Run(drained) })
+	if o.Dashboard != nil {
+		o.Logger.Infof("The dashboard is at http://%s", o.Dashboard.Addr())
+		behind.Go(func() {
+			if err := dashboard.Serve(drained, o.Dashboard, &latest, "local processes"); err != nil {
+				o.Logger.Warnw("The dashboard has stopped", zap.Error(err))
+			}
+		})
+	}
 	context.AfterFunc(ctx, func() { time.AfterFunc(drainLimit, stop) })
 	context.AfterFunc(drained, front.close)
 	return front.Serve(ctx, 0, o.Listener)

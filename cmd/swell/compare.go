@@ -1,0 +1,46 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+func compareCommand() *cobra.Command {
+	var (
+		kube   *kubeconfig
+		output format
+	)
+	command := &cobra.Command{
+		Use:   "compare [NAME]",
+		Short: "Show the pod-seconds that Knative spent, and those that Swell's shadow would have asked for",
+		Example: `  swell compare
+  swell compare hello -n shop -o json`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := output.check(); err != nil {
+				return err
+			}
+			watch, _, err := kube.watchAll(command.Context())
+			if err != nil {
+				return err
+			}
+			if len(args) > 0 {
+				watch.Only = args[0]
+			}
+			compared, err := watch.Compare(command.Context())
+			if err != nil {
+				return err
+			}
+			if output == "json" {
+				return printJSON(command.OutOrStdout(), compared)
+			}
+			_, err = io.WriteString(command.OutOrStdout(), compared.Text())
+			return err
+		},
+	}
+	kube = wideFlags(command)
+	command.ValidArgsFunction = kube.completeServices
+	output.register(command)
+	return command
+}

@@ -1,0 +1,109 @@
+package ask
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/swell/swell/autoscaler/explain"
+)
+
+const (
+	// The proxy picks a replica at random. Of three, tries miss the leader once in 3,000.
+	tries = 20
+	// parallel bounds the calls that are open at the API server.
+	parallel = 4
+)
+
+// question is a GET through the API server's proxy.
+type question struct {
+	path          []string
+	header, value string
+}
+
+func (c *Cluster) get(ctx context.Context, service string, q question) ([]byte, error) {
+	result := c.core.RESTClient().Get().Namespace(system).Resource("services").Name(service).SubResource("proxy").
+		Suffix(q.path...).SetHeader(q.header, q.value).Do(ctx)
+	body, _ := result.Raw() // Its error lacks the API server's own words.
+	return body, result.Error()
+}
+
+// absent tells the API server's refusal from that of whoever is behind the proxy. A Service's role comes and goes with it.
+func absent(err error) bool {
+	return (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) && !unknown(err)
+}
+
+func unknown(err error) bool {
+	return apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err)
+}
+
+// ask puts a question to the autoscaler, or to the shadow where Swell is not in charge.
+func (c *Cluster) ask(ctx context.Context, q question) ([]byte, error) {
+	body, err := c.get(ctx, explain.Service, q)
+	if absent(err) {
+		if shadowBody, shadowErr := c.get(ctx, explain.ShadowService, q); !absent(shadowErr) {
+			body, err = shadowBody, shadowErr
+		}
+	}
+	switch {
+	case err == nil:
+		return body, nil
+	case unknown(err):
+		return nil, errors.New("the autoscaler does not know it yet; try again in a moment")
+	}
+	return nil, fmt.Errorf("no answer from Swell's autoscaler; is Swell installed and running? The Events in \"kubectl describe podautoscaler\" have the last changes: %w", err)
+}
+
+// askAutoscaler prefers the answer of the replica that scales the revision.
+func (c *Cluster) askAutoscaler(ctx context.Context, pa *v1alpha1.PodAutoscaler) (revision explain.Revision, err error) {
+	for range tries {
+		revision, err = decode[explain.Revision](c.ask(ctx, question{[]string{explain.Path, pa.Namespace, pa.Name}, explain.UIDHeader, string(pa.UID)}))
+		if err != nil || !revision.Standby {
+			break
+		}
+	}
+	return revision, err
+}
+
+func decode[T any](body []byte, err error) (T, error) {
+	var answer T
+	if err != nil {
+		return answer, err
+	}
+	if err := json.Unmarshal(body, &answer); err != nil {
+		return answer, fmt.Errorf("cannot read the autoscaler's answer: %w", err)
+	}
+	return answer, nil
+}
+
+// inBatches asks about many revisions, and returns the answers in no order.
+func inBatches[T any](ctx context.Context, path string, all []*v1alpha1.PodAutoscaler, ask func(context.Context, question) ([]byte, error)) ([]T, error) {
+	var (
+		mu      sync.Mutex
+		answers []T
+	)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallel)
+	for batch := range slices.Chunk(all, explain.MostClaims) {
+		claims := make([]string, len(batch))
+		for i, pa := range batch {
+			claims[i] = explain.Claim{Namespace: pa.Namespace, Name: pa.Name, UID: string(pa.UID)}.String()
+		}
+		group.Go(func() error {
+			some, err := decode[[]T](ask(ctx, question{[]string{path}, explain.ClaimsHeader, strings.Join(claims, ",")}))
+			mu.Lock()
+			defer mu.Unlock()
+			answers = append(answers, some...)
+			return err
+		})
+	}
+	return answers, group.Wait()
+}

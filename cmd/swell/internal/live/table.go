@@ -1,0 +1,60 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/swell/swell/cmd/swell/internal/screen"
+)
+
+// sparkWidth leaves room for what holds the count on a narrow terminal.
+const sparkWidth = 15
+
+// Table draws the view in at most the given lines, or in all that it needs at 0. The busiest services come first.
+func (v View) Table(scope string, height int) []string {
+	services := slices.Clone(v.Services)
+	// Pods change less often than load, so rows mostly keep their place.
+	slices.SortStableFunc(services, func(a, b Service) int {
+		return cmp.Or(cmp.Compare(min(b.Waiting, 1), min(a.Waiting, 1)), cmp.Compare(b.Replicas, a.Replicas))
+	})
+	var ready, replicas int32
+	for _, s := range services {
+		ready, replicas = ready+s.Ready, replicas+s.Replicas
+	}
+	lines := []string{fmt.Sprintf("Services in %s: %d. Pods ready/asked for: %d/%d.", screen.Plain(scope), len(services), ready, replicas)}
+	if v.Shadow {
+		lines = append(lines, "These are the pods that Swell's shadow would have. Knative is in charge.")
+	}
+	if v.Problem != "" {
+		lines = append(lines, screen.Plain(v.Problem))
+	}
+	lines = append(lines, "")
+
+	shown := len(services)
+	if room := height - len(lines) - 1; height > 0 && shown > room {
+		shown = max(0, room-1)
+	}
+	rows := [][]string{{"NAMESPACE", "SERVICE", "LOAD", "WAITING", "PODS", "TREND", "HELD BY"}}
+	for _, s := range services[:shown] {
+		rows = append(rows, s.cells())
+	}
+	if lines = append(lines, screen.Align(rows)...); shown < len(services) {
+		lines = append(lines, fmt.Sprintf("and %d more; narrow it with --namespace, or use swell dashboard", len(services)-shown))
+	}
+	return lines
+}
+
+func (s *Service) cells() []string {
+	load, waiting := "-", "-"
+	if s.Measured {
+		load, waiting = strconv.FormatFloat(s.Load, 'f', 1, 64), strconv.FormatFloat(s.Waiting, 'f', 0, 64)
+	}
+	if s.Metric == "rps" {
+		load += "/s"
+	}
+	recent := s.Trend[max(0, len(s.Trend)-sparkWidth):]
+	trend := fmt.Sprintf("%*s", sparkWidth, screen.Sparkline(recent, slices.Max(recent), sparkWidth))
+	return []string{s.Namespace, s.Name, load, waiting, fmt.Sprintf("%d/%d", s.Ready, s.Replicas), trend, s.Hold}
+}

@@ -1,0 +1,112 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	netconfig "knative.dev/networking/pkg/config"
+)
+
+const meshTopic, tlsTopic, networkTopic = "Mesh", "TLS", "Network"
+
+func (s *survey) modes(ctx context.Context) {
+	configMap := s.configMap(ctx, meshTopic+" and "+tlsTopic, netconfig.ConfigMapName)
+	if configMap == nil {
+		return
+	}
+	config, err := netconfig.NewConfigFromMap(configMap.Data)
+	if err != nil {
+		s.fail(netconfig.ConfigMapName, fmt.Sprintf("Knative refuses it: %.200q", err.Error()))
+		return
+	}
+	s.mesh(ctx, config)
+	if config.SystemInternalTLSEnabled() {
+		s.fact(tlsTopic, netconfig.SystemInternalTLSKey+" is enabled")
+		s.warn(tlsTopic, "requests stay encrypted, but load reports over the bundled NATS are not; docs/nats.md says how to use your own with TLS")
+	} else {
+		s.fact(tlsTopic, netconfig.SystemInternalTLSKey+" is disabled")
+	}
+}
+
+func (s *survey) mesh(ctx context.Context, config *netconfig.Config) {
+	modes := fmt.Sprintf("%s is %s, %s is %t", netconfig.MeshCompatibilityModeKey, config.MeshCompatibilityMode,
+		netconfig.EnableMeshPodAddressabilityKey, config.EnableMeshPodAddressability)
+	pods, err := s.core.Pods(system).List(ctx, metav1.ListOptions{LabelSelector: "app in (activator,autoscaler)"})
+	if err != nil {
+		s.fact(meshTopic, modes)
+		s.unread(meshTopic, err)
+		return
+	}
+	mesh := meshOf(pods.Items)
+	if mesh == "" {
+		s.fact(meshTopic, "none found; "+modes)
+	} else {
+		s.fact(meshTopic, mesh+"; "+modes)
+	}
+	if mesh != "" || config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled || config.EnableMeshPodAddressability {
+		s.warn(meshTopic, "Swell is tested only against stand-ins for a mesh, so try it on a spare cluster first; with strict mTLS, exempt the autoscaler's port 8081")
+	}
+}
+
+// meshOf names the mesh that holds any of the pods.
+func meshOf(pods []corev1.Pod) string {
+	sidecars := map[string]string{"istio-proxy": "Istio", "linkerd-proxy": "Linkerd"}
+	for _, pod := range pods {
+		if pod.Annotations["ambient.istio.io/redirection"] == "enabled" {
+			return "Istio in ambient mode"
+		}
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			if mesh := sidecars[container.Name]; mesh != "" {
+				return mesh
+			}
+		}
+	}
+	return ""
+}
+
+var masqueradeAll = regexp.MustCompile(`(?m)^\s*masqueradeAll:\s*true\b`)
+
+// masquerading looks where kubeadm keeps kube-proxy's settings. Many clusters have none there, so it can only find a yes.
+func (s *survey) masquerading(ctx context.Context) {
+	if autoscaler := s.components["autoscaler"]; autoscaler != nil {
+		for _, container := range autoscaler.Spec.Template.Spec.Containers {
+			if slices.ContainsFunc(container.Env, func(e corev1.EnvVar) bool { return e.Name == "STATS_NETWORKS" }) {
+				return
+			}
+		}
+	}
+	configMap, err := s.core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, "kube-proxy", metav1.GetOptions{})
+	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(configMap.Data)), masqueradeAll.MatchString) {
+		s.warn(networkTopic, "kube-proxy has masqueradeAll, so the autoscaler would refuse the activators' stats; set STATS_NETWORKS first, as docs/operations.md says")
+	}
+}
+
+// networkPolicies names the namespaces with services whose policies could shut the collector out.
+func (s *survey) networkPolicies(ctx context.Context, namespace string, withServices map[string]bool) {
+	policies, err := s.networking.NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		s.unread(networkTopic, err)
+		return
+	}
+	guarded := map[string]bool{}
+	for _, policy := range policies.Items {
+		if withServices[policy.Namespace] && slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+			guarded[policy.Namespace] = true
+		}
+	}
+	const shown = 10
+	names := slices.Sorted(maps.Keys(guarded))
+	if len(names) > shown {
+		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
+	}
+	if len(names) > 0 {
+		s.warn(networkTopic, "the NetworkPolicies of "+strings.Join(names, ", ")+" must let swell-collector reach port 9090 of the pods, as Knative's autoscaler does")
+	}
+}

@@ -1,0 +1,101 @@
+// Package preflight reads a cluster, with the user's own rights, for what bears on a swap to Swell. It writes nothing.
+package preflight
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
+	apps "k8s.io/client-go/kubernetes/typed/apps/v1"
+	core "k8s.io/client-go/kubernetes/typed/core/v1"
+	networking "k8s.io/client-go/kubernetes/typed/networking/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/swell/swell/config/settings"
+)
+
+const system = "knative-serving"
+
+// Fact is one thing that is so on the cluster.
+type Fact struct{ Topic, Text string }
+
+// Report is what was found. A finding's File is its topic or its object.
+type Report struct {
+	Facts    []Fact
+	Findings []settings.Finding
+	// Checked counts the objects that hold settings.
+	Checked int
+}
+
+type survey struct {
+	Report
+	core       core.CoreV1Interface
+	apps       apps.AppsV1Interface
+	networking networking.NetworkingV1Interface
+	dynamic    dynamic.Interface
+	// components are the Deployments of the system namespace.
+	components map[string]*appsv1.Deployment
+}
+
+// Run checks the installation, and the services of one namespace or, with "", of all.
+// What the user may not read is a warning. It fails only if the cluster does not answer.
+func Run(ctx context.Context, config *rest.Config, namespace string) (Report, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
+	client, err := core.NewForConfig(config)
+	if err != nil {
+		return Report{}, err
+	}
+	// These fail only where the first does.
+	s := survey{core: client, apps: apps.NewForConfigOrDie(config), networking: networking.NewForConfigOrDie(config), dynamic: dynamic.NewForConfigOrDie(config)}
+
+	list, err := s.apps.Deployments(system).List(ctx, metav1.ListOptions{})
+	switch {
+	case apierrors.IsForbidden(err):
+		s.unread("Knative", err)
+	case err != nil:
+		return Report{}, fmt.Errorf("cannot read the cluster: %w", err)
+	default:
+		s.components = map[string]*appsv1.Deployment{}
+		for i, d := range list.Items {
+			s.components[d.Name] = &list.Items[i]
+		}
+		if !s.version(ctx) {
+			return s.Report, nil
+		}
+		s.scalers()
+		s.operator()
+	}
+	s.modes(ctx)
+	s.masquerading(ctx)
+	s.networkPolicies(ctx, namespace, s.services(ctx, namespace))
+	return s.Report, ctx.Err()
+}
+
+// configMap is empty if there is none, and nil if it cannot be read.
+func (s *survey) configMap(ctx context.Context, topic, name string) *corev1.ConfigMap {
+	configMap, err := s.core.ConfigMaps(system).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	} else if err != nil {
+		s.unread(topic, err)
+		return nil
+	}
+	return configMap
+}
+
+func (s *survey) fact(topic, text string) { s.Facts = append(s.Facts, Fact{topic, text}) }
+
+func (s *survey) warn(topic, message string) {
+	s.Findings = append(s.Findings, settings.Finding{File: topic, Message: message})
+}
+
+func (s *survey) fail(topic, message string) {
+	s.Findings = append(s.Findings, settings.Finding{File: topic, Message: message, Error: true})
+}
+
+func (s *survey) unread(topic string, err error) { s.warn(topic, "not checked: "+err.Error()) }

@@ -1,0 +1,141 @@
+package preflight
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/rest"
+)
+
+// test/e2e runs the preflight on a real cluster. These are the clusters that it cannot be.
+const (
+	deployments = "/apis/apps/v1/namespaces/knative-serving/deployments"
+	configMaps  = "/api/v1/namespaces/knative-serving/configmaps/"
+	pods        = "/api/v1/namespaces/knative-serving/pods"
+	policies    = "/apis/networking.k8s.io/v1/networkpolicies"
+	knative     = "/apis/serving.knative.dev/v1/"
+	forbidden   = "forbidden"
+)
+
+func list(items ...string) string { return `{"items": [` + strings.Join(items, ",") + `]}` }
+
+func components(controller string, more ...string) string {
+	return list(append(more, `{"metadata": {"name": "controller", `+controller+`}}`,
+		`{"metadata": {"name": "autoscaler"}, "status": {"readyReplicas": 1}}`, `{"metadata": {"name": "activator"}, "status": {"readyReplicas": 1}}`)...)
+}
+
+func release(version string) string {
+	return `"labels": {"app.kubernetes.io/version": "` + version + `"}`
+}
+
+func knativeList(next string, items ...string) string {
+	return `{"kind": "List", "metadata": {"continue": "` + next + `"}, ` + list(items...)[1:]
+}
+
+func service(name, annotations string) string {
+	return `{"apiVersion": "serving.knative.dev/v1", "kind": "Service", "metadata": {"namespace": "shop", "name": "` + name + `"},
+		"spec": {"template": {"metadata": {"annotations": {` + annotations + `}}}}}`
+}
+
+func revision(of, annotations string) string {
+	return `{"apiVersion": "serving.knative.dev/v1", "kind": "Revision", "metadata": {"namespace": "shop", "name": "` + of + `-00001",
+		"labels": {"serving.knative.dev/configuration": "` + of + `"}, "annotations": {` + annotations + `}}}`
+}
+
+// run returns the report on a stock cluster with some answers changed.
+func run(t *testing.T, changes map[string]string) string {
+	answers := map[string]string{deployments: components(release("1.21.2")), pods: list(), policies: list(),
+		knative + "services": knativeList(""), knative + "configurations": knativeList(""), knative + "revisions": knativeList("")}
+	maps.Copy(answers, changes)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch answer := answers[r.URL.Path+r.URL.Query().Get("continue")]; {
+		case r.Method != http.MethodGet:
+			t.Errorf("%s %s", r.Method, r.URL)
+		case answer == "":
+			http.NotFound(w, r)
+		case answer == forbidden:
+			http.Error(w, "no right", http.StatusForbidden)
+		default:
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, answer)
+		}
+	}))
+	defer server.Close()
+	report, err := Run(t.Context(), &rest.Config{Host: server.URL}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	for _, fact := range report.Facts {
+		fmt.Fprintln(&text, fact.Topic, fact.Text)
+	}
+	for _, finding := range report.Findings {
+		fmt.Fprintln(&text, finding)
+	}
+	return text.String()
+}
+
+func TestEachKindOfClusterGetsItsOwnFindingsAndNoOthers(t *testing.T) {
+	const (
+		typo = `"autoscaling.knative.dev/tolerancy": "5%"`
+		bad  = `"autoscaling.knative.dev/policy": "fast"`
+	)
+	for name, c := range map[string]struct {
+		changes  map[string]string
+		findings int
+		want     string
+	}{
+		"stock":           {nil, 0, "Knative Serving 1.21.2\nScaler Knative's autoscaler (1/1 ready), Knative's activator (1/1 ready)\nOperator not in use\nMesh none found"},
+		"no Knative":      {map[string]string{deployments: list()}, 1, "error: found no Knative Serving"},
+		"another release": {map[string]string{deployments: components(release("1.2.1"))}, 1, "error: Serving is 1.2.1, and Swell is built for 1.21"},
+		"another namespace": {map[string]string{deployments: list(), "/apis/apps/v1/deployments": list(`{"metadata": {"namespace": "knative"}}`)},
+			1, "error: it runs in the namespace knative, and"},
+		"the Operator": {map[string]string{deployments: components(release("v1.21.0") + `, "ownerReferences": [{"kind": "KnativeServing", "name": "main"}]`)},
+			1, "Operator: warning: it puts its own images back"},
+		"KEDA": {map[string]string{deployments: components(release("1.21.2"), `{"metadata": {"name": "autoscaler-keda"}}`)}, 1, "leave config/autoscaler-hpa.yaml out"},
+
+		"a native sidecar": {map[string]string{pods: list(`{"spec": {"initContainers": [{"name": "istio-proxy"}]}}`)}, 1, "Mesh Istio; "},
+		"a declared mesh":  {map[string]string{configMaps + "config-network": `{"data": {"mesh-compatibility-mode": "enabled"}}`}, 1, "Mesh: warning: "},
+		"TLS":              {map[string]string{configMaps + "config-network": `{"data": {"system-internal-tls": "Enabled"}}`}, 1, "TLS system-internal-tls is enabled"},
+		"a bad mode":       {map[string]string{configMaps + "config-network": `{"data": {"system-internal-tls": "yes"}}`}, 1, "config-network: error: "},
+		"masquerading": {map[string]string{"/api/v1/namespaces/kube-system/configmaps/kube-proxy": `{"data": {"config.conf": "iptables:\n  masqueradeAll: true\n"}}`},
+			1, "set STATS_NETWORKS"},
+		"policies": {map[string]string{knative + "services": knativeList("", service("cart", "")), policies: list(
+			`{"metadata": {"namespace": "shop"}, "spec": {"policyTypes": ["Ingress"]}}`, `{"metadata": {"namespace": "other"}, "spec": {"policyTypes": ["Ingress"]}}`)},
+			1, "the NetworkPolicies of shop must"},
+
+		"a bad default": {map[string]string{configMaps + "config-autoscaler": `{"metadata": {"name": "config-autoscaler"}, "data": {"tolerance": "much"}}`},
+			1, `config-autoscaler: error: tolerance is "much"`},
+		"a second page": {map[string]string{knative + "services": knativeList("2", service("cart", typo)), knative + "services2": knativeList("", service("till", typo))},
+			2, "service shop/till: warning: autoscaling.knative.dev/tolerancy does nothing"},
+		"an edited revision": {map[string]string{knative + "services": knativeList("", service("cart", typo)), knative + "revisions": knativeList("", revision("cart", typo+","+bad))},
+			2, `revision shop/cart-00001: error: autoscaling.knative.dev/policy is "fast"`},
+		"few rights": {map[string]string{deployments: forbidden, pods: forbidden, knative + "services": knativeList("", service("cart", bad))},
+			3, "service shop/cart: error: "},
+	} {
+		got := run(t, c.changes)
+		if findings := strings.Count(got, ": error: ") + strings.Count(got, ": warning: "); findings != c.findings || !strings.Contains(got, c.want) {
+			t.Errorf("%s: want %d findings and %q, got\n%s", name, c.findings, c.want, got)
+		}
+	}
+}
+
+// Knative's release 1.N is version 0.(N+27) of its Go module.
+func TestTheReleaseIsThatOfTheModule(t *testing.T) {
+	goMod, err := os.ReadFile("../../../../go.mod")
+	if err != nil {
+		t.Fatal(err)
+	}
+	minor, err := strconv.Atoi(string(regexp.MustCompile(`knative.dev/serving v0\.(\d+)`).FindSubmatch(goMod)[1]))
+	if want := fmt.Sprintf("1.%d", minor-27); err != nil || Release != want {
+		t.Errorf("Release is %s, want %s: %v", Release, want, err)
+	}
+}

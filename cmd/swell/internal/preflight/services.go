@@ -1,0 +1,86 @@
+package preflight
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"knative.dev/serving/pkg/apis/serving"
+	servingv1 "knative.dev/serving/pkg/apis/serving/v1"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+
+	"github.com/swell/swell/config/settings"
+)
+
+const pageSize = 500
+
+// services checks config-autoscaler, what the next revisions will be made from, and the revisions that a route reaches.
+// It returns the namespaces that have any.
+func (s *survey) services(ctx context.Context, namespace string) map[string]bool {
+	var checker settings.Checker
+	if configMap := s.configMap(ctx, asconfig.ConfigName, asconfig.ConfigName); configMap != nil {
+		configMap.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+		text, _ := json.Marshal(configMap) // It has just come from JSON.
+		checker.Read(asconfig.ConfigName, bytes.NewReader(text))
+	}
+	namespaces := map[string]bool{}
+	// sources has, for each object, the Service or Configuration that it comes from.
+	sources := map[string]string{}
+	for _, kind := range []struct{ name, selector string }{
+		{"service", ""},
+		{"configuration", "!" + serving.ServiceLabelKey},
+		{"revision", serving.RoutingStateLabelKey + "!=" + string(servingv1.RoutingStateReserve)},
+	} {
+		err := s.each(ctx, namespace, kind.name+"s", kind.selector, func(o *unstructured.Unstructured) {
+			name := fmt.Sprintf("%s %s/%s", kind.name, o.GetNamespace(), o.GetName())
+			namespaces[o.GetNamespace()] = true
+			sources[name] = o.GetNamespace() + "/" + cmp.Or(o.GetLabels()[serving.ConfigurationLabelKey], o.GetName())
+			o.SetManagedFields(nil)
+			delete(o.Object, "status")
+			text, _ := o.MarshalJSON() // Likewise.
+			checker.Read(name, bytes.NewReader(text))
+		})
+		if err != nil {
+			s.unread(kind.name+"s", err)
+		}
+	}
+
+	findings, checked := checker.Check(ctx)
+	s.Checked = checked
+	// A revision repeats the mistakes of its source, and is named only for its own.
+	said := map[[2]string]bool{}
+	for _, finding := range findings {
+		finding.Line = 0
+		key := [2]string{sources[finding.File], finding.Message}
+		if !strings.HasPrefix(finding.File, "revision ") {
+			said[key] = true
+		} else if said[key] {
+			continue
+		}
+		s.Findings = append(s.Findings, finding)
+	}
+	return namespaces
+}
+
+func (s *survey) each(ctx context.Context, namespace, resource, selector string, visit func(*unstructured.Unstructured)) error {
+	client := s.dynamic.Resource(servingv1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace)
+	options := metav1.ListOptions{LabelSelector: selector, Limit: pageSize}
+	for {
+		page, err := client.List(ctx, options)
+		if err != nil {
+			return err
+		}
+		for i := range page.Items {
+			visit(&page.Items[i])
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return nil
+		}
+	}
+}

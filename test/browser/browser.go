@@ -1,0 +1,142 @@
+// Package browser drives Chromium for the tests of our pages.
+package browser
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/chromedp"
+)
+
+// Start starts a browser, or skips the test where there is none.
+func Start(t *testing.T) context.Context {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			continue
+		}
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path))
+		// The test's own context ends before its clean-up, too early to close the browser in order.
+		allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+		t.Cleanup(stop)
+		browser, quit := chromedp.NewContext(allocator)
+		t.Cleanup(quit)
+		if err := chromedp.Do(browser); err != nil {
+			t.Fatal(err)
+		}
+		return browser
+	}
+	t.Skip("no chromium on PATH")
+	return nil
+}
+
+// Tab is a page that is open in the browser.
+type Tab struct {
+	T       *testing.T
+	Context context.Context
+	URL     string
+}
+
+// Open fails the test if the page writes to the console, or asks for anything that does not start with its own URL.
+func Open(browser context.Context, t *testing.T, url, fragment string, width, height int64) Tab {
+	ctx, closeTab := chromedp.NewContext(browser)
+	t.Cleanup(closeTab)
+	b := Tab{t, ctx, url}
+	b.watch()
+	b.Do(chromedp.EmulateViewport(width, height), chromedp.Navigate(url+fragment))
+	return b
+}
+
+// watch reads both queues at the test's end, each up to a last event of its own making.
+func (b Tab) watch() {
+	messages, requests := chromedp.Console(b.Context), chromedp.Events(b.Context, network.RequestWillBeSent)
+	b.T.Cleanup(func() {
+		const last = "the test is over"
+		b.Do(chromedp.Evaluate[chromedp.Void]("console.log("+strconv.Quote(last)+")"), chromedp.Navigate(b.URL+"?last"))
+		for message, err := range messages {
+			if message.Text == last {
+				break
+			}
+			b.T.Errorf("in the console: %v (%v)", message, err)
+		}
+		for event, err := range requests {
+			if err != nil {
+				b.T.Fatal(err)
+			}
+			if event.Request.URL == b.URL+"?last" {
+				break
+			}
+			if !strings.HasPrefix(event.Request.URL, b.URL) {
+				b.T.Errorf("the page asked for %s", event.Request.URL)
+			}
+		}
+	})
+}
+
+// Do fails the test if an action does.
+func (b Tab) Do(actions ...chromedp.Action[chromedp.Void]) {
+	b.T.Helper()
+	if err := chromedp.Do(b.Context, actions...); err != nil {
+		b.T.Fatal(err)
+	}
+}
+
+// Evaluate waits for a frame first, so that the page has seen all input.
+func Evaluate[T any](b Tab, expression string) T {
+	b.T.Helper()
+	value, err := chromedp.Run(b.Context, chromedp.Evaluate[T]("new Promise(requestAnimationFrame).then(() => "+expression+")", chromedp.EvalAwaitPromise))
+	if err != nil {
+		b.T.Fatalf("%s: %v", expression, err)
+	}
+	return value
+}
+
+// Texts are those of the visible elements that match.
+func (b Tab) Texts(selector string) []string {
+	b.T.Helper()
+	return Evaluate[[]string](b, "[...document.querySelectorAll("+strconv.Quote(selector)+")].filter((e) => e.checkVisibility()).map((e) => e.textContent)")
+}
+
+// Want checks the Texts.
+func (b Tab) Want(selector string, want ...string) {
+	b.T.Helper()
+	if got := b.Texts(selector); !slices.Equal(got, want) {
+		b.T.Errorf("%s:\ngot  %q\nwant %q", selector, got, want)
+	}
+}
+
+// Box is where an element lies in the window.
+type Box struct{ X, Y, Width, Height float64 }
+
+// Box finds the first element that matches.
+func (b Tab) Box(selector string) Box {
+	b.T.Helper()
+	return Evaluate[Box](b, "(({x, y, width, height}) => ({X: x, Y: y, Width: width, Height: height}))(document.querySelector("+strconv.Quote(selector)+").getBoundingClientRect())")
+}
+
+// Prefer sets the system's colour scheme.
+func (b Tab) Prefer(scheme string) {
+	b.T.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	if _, err := chromedp.Call(b.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+		b.T.Fatal(err)
+	}
+}
+
+// WantBothSchemes checks that the page is dark just when the system is.
+func (b Tab) WantBothSchemes() {
+	b.T.Helper()
+	for scheme, dark := range map[string]bool{"light": false, "dark": true} {
+		b.Prefer(scheme)
+		red := Evaluate[[]int](b, `["color", "backgroundColor"].map((name) => Number(getComputedStyle(document.body)[name].match(/\d+/)))`)
+		if text, page := red[0], red[1]; (page < text) != dark {
+			b.T.Errorf("%s: the text has %d of red and the page %d", scheme, text, page)
+		}
+	}
+}
