@@ -24,7 +24,7 @@ case $mode in conformance | faults | bench-*) [ -n "${OWN_CLUSTER:-}" ] || fail 
 for program in kubectl ko; do command -v $program >/dev/null || fail "make e2e needs $program on PATH."; done
 echo "Testing on the context $(kubectl config current-context) of $KUBECONFIG."
 kubectl -n knative-serving get deployment controller >/dev/null ||
-  fail "That cluster needs Knative Serving v0.48 and an ingress first."
+  fail "That cluster needs Knative Serving 1.21 and an ingress first."
 
 APP_IMAGE=$(ko build ./test/app)
 SWELL=$REPO/out/swell
@@ -39,14 +39,23 @@ under_load() { SWAP="$(printf %q "$here/swap.sh") $1" go_test -run Swap; }
 reaction=$REPO/out/bench/reaction.json
 measure_reaction() { REACTION=$reaction go_test -run Reaction; }
 
+# It skips unless stock Knative is in charge.
+try_shadow() {
+  hack/swap.sh shadow
+  SHADOW=1 CLUSTER_STATE=$STATE go_test -run Shadow
+  hack/swap.sh no-shadow
+}
+
 case $mode in
 short)
+  try_shadow
   install_swell
   go_test -short -skip 'Replay|Swap'
   ;;
 full)
   # Build first: on a small machine, compiling beside the load would starve it.
   ko resolve -f config/ >/dev/null
+  try_shadow
   under_load swell
   go_test -skip 'Replay|Swap'
   if [ -n "${OWN_CLUSTER:-}" ]; then

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# swap.sh STATE... brings the cluster to each state in turn. All but the first two need the test cluster.
+# swap.sh STATE... brings the cluster to each state in turn. All but the first four need the test cluster.
+#   shadow, no-shadow                  the install of docs/shadow.md, and its removal
 #   swell, swell-ha                    the install of docs/install.md, and that of docs/operations.md
 #   knative                            the README's way back
 #   knative-ha                         a second autoscaler and activator for stock Knative
@@ -17,6 +18,13 @@ ours=(swell-nats swell-collector autoscaler autoscaler-hpa activator)
 
 for state; do
   case $state in
+  shadow)
+    ko apply -f config/shadow/
+    await swell-shadow
+    ;;
+  no-shadow)
+    kubectl delete -f config/shadow/
+    ;;
   swell)
     ko apply -f config/
     await "${ours[@]}"
