@@ -100,6 +100,7 @@ func TestSparePodsAnIdleTimeoutAndIgnoredPaths(t *testing.T) {
 	if idle := time.Since(quiet); idle < 14*time.Second || idle > 55*time.Second {
 		t.Errorf("the last pod went %v after the last request", idle)
 	}
+	eventually(t, "it has gone", s.hasPods(0))
 	eventually(t, "they get a 503", s.answers("/metrics", "ignore-paths"))
 	consistently(t, "they start no pod", 3*time.Second, func() (bool, string) {
 		s.answers("/metrics", "")()

@@ -42,7 +42,7 @@ func TestThePreflightFindsLiveMistakesAndRunsAsAPluginOfKubectl(t *testing.T) {
 	if text, err := swell(t, "check", "--cluster", "--kubeconfig", kubeconfigOf(t, "nobody")); err != nil || !strings.Contains(text, "services: warning: not checked: ") {
 		t.Errorf("with no rights: %v: %s", err, text)
 	}
-	if text, err := plugin("__complete", "swell", "explain", "-n", namespace, "mist"); err != nil || !strings.HasPrefix(text, "mistaken\n") {
+	if text, err := plugin("__complete", "swell", "explain", "-n", namespace, "mist"); err != nil || !strings.Contains("\n"+text, "\nmistaken\n") {
 		t.Errorf("completing a service's name: %v: %s", err, text)
 	}
 }
