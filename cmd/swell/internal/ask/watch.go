@@ -114,7 +114,8 @@ func fromStatus(pa *v1alpha1.PodAutoscaler) explain.Revision {
 	}
 	return explain.Revision{
 		Namespace: pa.Namespace, Name: pa.Name, Class: pa.Class(), Reason: says,
-		Replicas: max(0, pa.Status.GetDesiredScale()), Ready: max(0, pa.Status.GetActualScale()),
+		// An HPA without metrics wants none, and keeps what it has.
+		Replicas: max(0, pa.Status.GetDesiredScale(), pa.Status.GetActualScale()), Ready: max(0, pa.Status.GetActualScale()),
 	}
 }
 
