@@ -56,7 +56,22 @@ func (r *revision) missing(from absence, now time.Time) (reason string, outage b
 	case now.Sub(g.doubted) < window:
 		return g.reason, false
 	}
-	return "", false
+	return r.load.overdue(window, now), false
+}
+
+// overdue is set for a window when an activator's last word of the revision showed requests, and no other has come.
+// That activator need not be silent: its batches for other revisions may still arrive.
+func (l *load) overdue(window time.Duration, now time.Time) string {
+	for i := range l.lanes {
+		way := &l.lanes[i]
+		if age := now.Sub(way.through); age <= silence || age > silence+window || way.running+way.waiting == 0 {
+			continue
+		}
+		if _, metered := l.cursor(way.name); metered {
+			return "activator " + way.name + " has not reported the end of its requests"
+		}
+	}
+	return ""
 }
 
 // scrapesDue reports whether requests can reach the pods directly, or last did.

@@ -3,6 +3,8 @@ package multiscaler
 import (
 	"testing"
 	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
 )
 
 // busy returns a revision that has settled at 5 pods, behind one expected activator.
@@ -111,4 +113,19 @@ func TestAnActivatorThatIsBackHasASecondToListItsRevisions(t *testing.T) {
 	w.expect(4, "activator a is silent")
 	w.run(2, a.send)
 	w.expect(4, "")
+}
+
+func TestALongRequestKeepsItsPodWhileOnlyOtherRevisionsReportsArrive(t *testing.T) {
+	w := newWorld(t, func(target *Target) { target.Spec.Metric = decider.RPS })
+	a := w.activator("a", 1)
+	w.run(100, a.send)
+	others := func() {
+		batch := a.meter.Regular(w.now)
+		batch.Reports = nil
+		w.Receive(batch, w.now)
+	}
+	w.run(30, others)
+	w.expect(1, "activator a has not reported the end of its requests")
+	w.run(40, others)
+	w.expect(0, "")
 }

@@ -77,6 +77,10 @@ func (l *loop) addRevision() {
 		oneOf(d, "responsive", "responsive", "classic", "adaptive"), oneOf(d, "concurrency", "concurrency", "concurrency", "rps"), r.window,
 		r.minScale, r.maxScale, r.maxPending, r.pace, oneOf(d, "0s", "0s", "3s"), oneOf(d, "0s", "0s", "5s"), oneOf(d, "-1", "0", "0", "2", "211"),
 		oneOf(d, "0s", "0s", "4s"), drawPolicy(d, "scaleUp", &r.up), drawPolicy(d, "scaleDown", &r.down))
+	settings += " spare-pods=" + oneOf(d, "0", "0", "0", "1")
+	if r.down.Period == 0 { // An idle timeout overrides the policy.
+		settings += " idle-timeout=" + oneOf(d, "none", "none", "none", "2s", "20s")
+	}
 	l.tell("%s, %d slots, in %s: %s", name, r.slots, r.bucket(), settings)
 	// No whole load is a multiple of this target, so the order in which a map's floats are added decides nothing.
 	annotations := words(autoscalingapi.GroupName+"/", "class="+autoscalingapi.KPA+" target=2 target-utilization-percentage=73.31 "+settings)
