@@ -24,6 +24,8 @@ type revision struct {
 	// granted is the count up to which the cluster's budget has paid, and turn the revision's place in its queue.
 	granted int32
 	turn    uint64
+	// tookOver is when this replica last became its writer.
+	tookOver time.Time
 }
 
 func newRevision(key collector.Key, target Target, now time.Time) *revision {
@@ -57,9 +59,12 @@ func (r *revision) retarget(target Target, now time.Time) {
 	if r.target.Follower && !target.Follower {
 		// The last writer may have been Knative's, which shares nothing of what it heard.
 		r.decider.Adopt(target.wanted())
+		r.granted, r.tookOver = 0, now // Grants of an earlier term would all be used at once.
 		if target.Established {
 			r.gaps.doubt(now, "this autoscaler has just taken over")
 		}
+	} else if now.Sub(r.tookOver) < decider.Beat && target.Count < r.target.Count && r.status.Count == r.target.Count {
+		r.decider.Adopt(target.wanted()) // The last writer's last fall has only now come into view.
 	}
 	if target.Spec.Metric != r.target.Spec.Metric {
 		r.load, r.memory = load{since: now, lastRequest: r.load.lastRequest}, nil

@@ -63,6 +63,16 @@ func TestLoop(t *testing.T) {
 	}
 }
 
+// These seeds once broke an invariant: overdue reports, a grant from an earlier term, and a fall that a successor undid.
+func TestLoopAtSeedsThatFoundAFault(t *testing.T) {
+	prepareLoop(t)
+	for _, seed := range []uint64{367, 5316, 6964} {
+		if l := runLoop(t, seed); l.broken != "" {
+			t.Errorf("-seeds %d: %s", seed, l.broken)
+		}
+	}
+}
+
 func TestLoopTellsTheSameStoryForTheSameSeed(t *testing.T) {
 	prepareLoop(t)
 	for seed := range uint64(5) {
