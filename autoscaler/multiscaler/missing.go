@@ -56,18 +56,19 @@ func (r *revision) missing(from absence, now time.Time) (reason string, outage b
 	case now.Sub(g.doubted) < window:
 		return g.reason, false
 	}
-	return r.load.overdue(window, now), false
+	return r.load.overdue(from, window, now), false
 }
 
 // overdue is set for a window when an activator's last word of the revision showed requests, and no other has come.
 // That activator need not be silent: its batches for other revisions may still arrive.
-func (l *load) overdue(window time.Duration, now time.Time) string {
+func (l *load) overdue(from absence, window time.Duration, now time.Time) string {
 	for i := range l.lanes {
 		way := &l.lanes[i]
 		if age := now.Sub(way.through); age <= silence || age > silence+window || way.running+way.waiting == 0 {
 			continue
 		}
-		if _, metered := l.cursor(way.name); metered {
+		// One that has started again has lost those requests.
+		if last, metered := l.cursor(way.name); metered && from.sources[way.name] != nil && from.sources[way.name].epoch == last.epoch {
 			return "activator " + way.name + " has not reported the end of its requests"
 		}
 	}

@@ -128,4 +128,9 @@ func TestALongRequestKeepsItsPodWhileOnlyOtherRevisionsReportsArrive(t *testing.
 	w.expect(1, "activator a has not reported the end of its requests")
 	w.run(40, others)
 	w.expect(0, "")
+
+	w.run(100, a.send)
+	w.expect(1, "")
+	w.run(6, w.activator("a", 0).send) // It has started again.
+	w.expect(0, "")
 }

@@ -34,6 +34,8 @@ type absence struct {
 	// back is one that is heard again, and has yet to list all its revisions.
 	back string
 	lost time.Time
+	// sources is the live map, for their epochs.
+	sources map[string]*source
 }
 
 type departure struct {
@@ -112,7 +114,7 @@ func (s *sources) absent(now time.Time) absence {
 	if now.Equal(s.surveyed) {
 		return s.absence
 	}
-	a := absence{lost: s.lost}
+	a := absence{lost: s.lost, sources: s.byName}
 	for name, from := range s.byName {
 		switch {
 		case from.kind != collector.Activator || from.saidGoodbye:
