@@ -64,7 +64,7 @@ func (e *exchange) Value(key any) any {
 }
 
 func (e *exchange) begin(w http.ResponseWriter, r *http.Request) {
-	e.ResponseWriter, e.weight, e.ignored = w, weightOf(r), e.revision.ignores(r.URL.Path)
+	e.ResponseWriter, e.weight, e.ignored = w, weightOf(r), e.revision.Ignores(r.URL.Path)
 	if r.ContentLength != 0 {
 		e.body = &requestBody{ReadCloser: r.Body, http1: r.ProtoMajor == 1}
 		r.Body = e.body

@@ -11,8 +11,8 @@ const (
 	errIgnored = refusal("the revision has no pod ready, and ignore-paths lets this request start none")
 )
 
-// ignores reports whether a request for the path is no load.
-func (r *Revision) ignores(requested string) bool {
+// Ignores reports whether a request for the path is no load.
+func (r *Revision) Ignores(requested string) bool {
 	return slices.ContainsFunc(r.IgnoredPaths, func(ignored string) bool {
 		stem, isPrefix := strings.CutSuffix(ignored, "*")
 		if !isPrefix {

@@ -38,6 +38,9 @@ type waiter struct {
 }
 
 func newRequests(options Options, trace []traffic.Request) *requests {
+	if ignored := func(r traffic.Request) bool { return r.Ignored }; !options.Knative && slices.ContainsFunc(trace, ignored) {
+		trace = slices.DeleteFunc(slices.Clone(trace), ignored)
+	}
 	r := &requests{coming: trace, slots: int(options.Slots), slowdown: options.Slowdown, meter: collector.NewMeter("simulator", start)}
 	r.waited.arrived = float64(len(trace))
 	r.open = ordered[*pod]{place: func(p *pod) *int { return &p.open }, less: func(a, b *pod) bool {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/swell/swell/activator"
 	"github.com/swell/swell/autoscaler/simulator"
 	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/config/settings"
@@ -77,8 +78,12 @@ func (f *scenarioFlags) date(phases ...simulator.Phase) (time.Time, error) {
 }
 
 // readTrace also prints the trace's notes.
-func (f *scenarioFlags) readTrace(command *cobra.Command) (traffic.Trace, error) {
-	trace, err := traffic.ReadTrace(f.trace, command.InOrStdin())
+func (f *scenarioFlags) readTrace(command *cobra.Command, ignoredPaths []string) (traffic.Trace, error) {
+	var ignores func(string) bool
+	if len(ignoredPaths) > 0 {
+		ignores = (&activator.Revision{IgnoredPaths: ignoredPaths}).Ignores
+	}
+	trace, err := traffic.ReadTrace(f.trace, command.InOrStdin(), ignores)
 	if err != nil {
 		return trace, err
 	}

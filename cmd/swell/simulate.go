@@ -89,23 +89,34 @@ func (f *simulateFlags) options(command *cobra.Command) (options simulator.Optio
 	if options.Start, err = f.date(options.Phases...); err != nil {
 		return options, nil, err
 	}
-	if f.load == "" {
-		var trace traffic.Trace
-		trace, err = f.readTrace(command)
-		options.Trace, notes = trace.Services, trace.Notes
-	} else {
-		err = withFile(command, f.load, func(r io.Reader) (err error) {
-			options.Load, err = traffic.ReadLoad(r)
-			return err
-		})
-	}
-	if err != nil {
+	if notes, err = f.readTraffic(command, &options); err != nil {
 		return options, nil, err
 	}
 	if last, end := options.Phases[len(options.Phases)-1].At, options.End(); last > end {
 		command.PrintErrf("swell: warning: --at %v does nothing: the load ends at %v\n", last, end)
 	}
 	return options, notes, nil
+}
+
+func (f *simulateFlags) readTraffic(command *cobra.Command, options *simulator.Options) (notes []string, err error) {
+	ignored := options.Phases[0].Settings.IgnoredPaths
+	for _, phase := range options.Phases {
+		if !slices.Equal(phase.Settings.IgnoredPaths, ignored) {
+			return nil, fmt.Errorf("--at %v: ignore-paths cannot change during a run; give it with --set", phase.At)
+		}
+	}
+	if f.load == "" {
+		trace, err := f.readTrace(command, ignored)
+		options.Trace = trace.Services
+		return trace.Notes, err
+	}
+	if len(ignored) > 0 {
+		command.PrintErrln("swell: note: ignore-paths does nothing: a load has no paths.")
+	}
+	return nil, withFile(command, f.load, func(r io.Reader) (err error) {
+		options.Load, err = traffic.ReadLoad(r)
+		return err
+	})
 }
 
 // phases applies the changes in the order of time. Those of one time apply together, so they may pass through a conflict.

@@ -92,7 +92,7 @@ func (f *tuneFlags) problem(command *cobra.Command) (problem tune.Problem, err e
 			return problem, err
 		}
 	}
-	trace, err := f.readTrace(command)
+	trace, err := f.readTrace(command, resolved.IgnoredPaths)
 	if err != nil {
 		return problem, err
 	}

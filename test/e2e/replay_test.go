@@ -91,7 +91,7 @@ func TestReplay(t *testing.T) {
 
 // startOfTrace returns the requests that arrive within length.
 func startOfTrace(t *testing.T, path string, length time.Duration) []traces.Request {
-	trace, err := traces.ReadTrace([]string{path}, os.Stdin)
+	trace, err := traces.ReadTrace([]string{path}, os.Stdin, nil)
 	check(t, err)
 	if len(trace.Services) != 1 {
 		t.Fatalf("%s has %d services; want one", path, len(trace.Services))

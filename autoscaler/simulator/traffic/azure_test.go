@@ -19,7 +19,7 @@ const (
 
 func mustRead(t *testing.T, paths ...string) Trace {
 	t.Helper()
-	trace, err := ReadTrace(paths, nil)
+	trace, err := ReadTrace(paths, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +100,7 @@ func TestABadPairGetsAnError(t *testing.T) {
 		"long times":    "long: line 2: a run lasts at most 31 days",
 		"calls median":  "median: line 1: want percentiles from",
 	} {
-		if _, err := ReadTrace(strings.Fields(paths), nil); !strings.HasPrefix(fmt.Sprint(err), want) {
+		if _, err := ReadTrace(strings.Fields(paths), nil, nil); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", paths, err, want)
 		}
 	}

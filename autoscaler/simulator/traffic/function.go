@@ -29,7 +29,7 @@ func (f *function) requests(times runTimes) iter.Seq[Request] {
 		for _, minute := range f.minutes {
 			for range minute.calls {
 				arrival := time.Duration(minute.index)*time.Minute + time.Duration(random.Int64N(int64(time.Minute)))
-				if !yield(Request{arrival, times.at(100 * random.Float64())}) {
+				if !yield(Request{Arrival: arrival, Duration: times.at(100 * random.Float64())}) {
 					return
 				}
 			}

@@ -15,11 +15,11 @@ func TestOrderAndSpellingDoNotChangeATrace(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		// The first request fixes the zero of dates, and shows the decimal mark.
-		want := Trace{Services: []Service{{"a", []Request{{0, 125 * ms}}}, {"b c", nil}}}
+		want := Trace{Services: []Service{{"a", []Request{{0, 125 * ms, false}}}, {"b c", nil}}}
 		for i := range want.Services {
 			requests := &want.Services[i].Requests
 			for range 1 + random.IntN(150) {
-				*requests = append(*requests, Request{time.Duration(random.IntN(2_000_000)) * ms, time.Duration(random.IntN(20_000)) * ms})
+				*requests = append(*requests, Request{time.Duration(random.IntN(2_000_000)) * ms, time.Duration(random.IntN(20_000)) * ms, false})
 			}
 			slices.SortFunc(*requests, byTime)
 		}
@@ -92,7 +92,7 @@ func FuzzReadTrace(f *testing.F) {
 	f.Add(someCalls)
 	f.Add(someRunTimes)
 	f.Fuzz(func(t *testing.T, text string) {
-		trace, err := readTrace([]string{"-"}, strings.NewReader(text), limits{bytes: 1 << 20, requests: 1000, services: 10})
+		trace, err := readTrace([]string{"-"}, strings.NewReader(text), nil, limits{bytes: 1 << 20, requests: 1000, services: 10})
 		if err != nil {
 			if message := err.Error(); !strings.HasPrefix(message, "<stdin>: ") || printable(message) != message {
 				t.Fatalf("the error is %q", message)

@@ -3,6 +3,7 @@ package traffic
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 )
 
@@ -30,6 +31,7 @@ var (
 	contextNames   = names{{"contexttokens", "prompttokens", "inputtokens"}}
 	generatedNames = names{{"generatedtokens", "completiontokens", "outputtokens"}}
 	serviceNames   = names{{"service", "servicename", "svc"}, {"revision", "revisionname"}}
+	pathNames      = names{{"path", "urlpath", "requestpath"}, {"uri", "requesturi"}, {"url", "requesturl"}}
 	appNames       = names{{"app", "appname", "application"}}
 	functionNames  = names{{"function", "func", "functionname", "functionid", "fn"}}
 )
@@ -39,7 +41,9 @@ type requestColumns struct {
 	arrival, end, duration column
 	context, generated     column
 	// name is the parts of a service's name.
-	name []column
+	name    []column
+	path    column
+	ignores func(string) bool
 }
 
 func findRequestColumns(h *header) requestColumns {
@@ -70,7 +74,7 @@ func (r requestColumns) complete() bool {
 }
 
 func (r requestColumns) needed() int {
-	needed := max(r.arrival.number, r.end.number, r.duration.number, r.context.number, r.generated.number)
+	needed := max(r.arrival.number, r.end.number, r.duration.number, r.context.number, r.generated.number, r.path.number)
 	for _, part := range r.name {
 		needed = max(needed, part.number)
 	}
@@ -112,7 +116,16 @@ func (r requestColumns) add(c *cells, to *builder) error {
 	if err := to.span(at, duration); err != nil {
 		return c.blame(when, err)
 	}
-	return to.add(name, Request{at.since, duration})
+	return to.add(name, Request{at.since, duration, r.ignored(c)})
+}
+
+// ignored takes a path or a whole URL. What is neither is load, as logs have "-" for a broken request.
+func (r requestColumns) ignored(c *cells) bool {
+	if !r.path.found() {
+		return false
+	}
+	target, err := url.ParseRequestURI(c.text(r.path))
+	return err == nil && r.ignores(target.Path)
 }
 
 func (r requestColumns) untilEnd(c *cells, arrival instant) (time.Duration, error) {

@@ -19,15 +19,16 @@ type limits struct {
 var traceLimits = limits{bytes: 1 << 30, requests: 10_000_000, services: 10_000}
 
 // ReadTrace reads one or more files into one trace; "-" is stdin. An error starts with the file's name, and gives the line.
-func ReadTrace(paths []string, stdin io.Reader) (Trace, error) {
-	return readTrace(paths, stdin, traceLimits)
+// ignores, if set, is asked about each request's path.
+func ReadTrace(paths []string, stdin io.Reader, ignores func(path string) bool) (Trace, error) {
+	return readTrace(paths, stdin, ignores, traceLimits)
 }
 
-func readTrace(paths []string, stdin io.Reader, limits limits) (Trace, error) {
+func readTrace(paths []string, stdin io.Reader, ignores func(string) bool, limits limits) (Trace, error) {
 	if len(paths) == 0 {
 		return Trace{}, errors.New("no trace to read")
 	}
-	r := traceReader{stdin: stdin, builder: newBuilder(limits)}
+	r := traceReader{stdin: stdin, ignores: ignores, builder: newBuilder(limits)}
 	for i, path := range paths {
 		if slices.ContainsFunc(paths[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) }) {
 			return Trace{}, inFile(path, errors.New("it is given twice"))
@@ -39,13 +40,18 @@ func readTrace(paths []string, stdin io.Reader, limits limits) (Trace, error) {
 	if err := r.addDay(); err != nil {
 		return Trace{}, err
 	}
+	if ignores != nil && !r.hasPaths {
+		r.builder.note(`ignore-paths does nothing: the trace has no column "path".`)
+	}
 	return r.builder.trace(), nil
 }
 
 type traceReader struct {
-	stdin   io.Reader
-	builder *builder
-	day     azureDay
+	stdin    io.Reader
+	ignores  func(string) bool
+	builder  *builder
+	day      azureDay
+	hasPaths bool
 }
 
 func (r *traceReader) readFile(path string) error {
@@ -78,6 +84,10 @@ func (r *traceReader) layout(path string, fields []string) (layout, error) {
 	}
 	h := newHeader(fields)
 	if columns := findRequestColumns(h); columns.complete() {
+		if r.ignores != nil {
+			columns.path, columns.ignores = h.find("path", pathNames), r.ignores
+			r.hasPaths = r.hasPaths || columns.path.found()
+		}
 		return layout{columns.needed(), func(c *cells) error { return columns.add(c, r.builder) }}, h.err
 	}
 	if columns, err := r.day.layout(path, newHeader(fields), r.builder); !errors.Is(err, errNoHeader) {

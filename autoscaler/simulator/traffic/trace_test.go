@@ -17,7 +17,7 @@ import (
 const ms = time.Millisecond
 
 func readText(text string) (Trace, error) {
-	return ReadTrace([]string{"-"}, strings.NewReader(text))
+	return ReadTrace([]string{"-"}, strings.NewReader(text), nil)
 }
 
 // inDir writes files into a new working directory.
@@ -66,9 +66,9 @@ var spellings = map[string]string{
 }
 
 func TestATraceIsReadAsPeopleSaveIt(t *testing.T) {
-	want := Trace{Services: []Service{{"", []Request{{0, 250 * ms}, {1500 * ms, 0}, {90 * time.Second, 12 * time.Second}}}}}
+	want := Trace{Services: []Service{{"", []Request{{0, 250 * ms, false}, {1500 * ms, 0, false}, {90 * time.Second, 12 * time.Second, false}}}}}
 	for name, text := range spellings {
-		if got, err := ReadTrace([]string{"-"}, iotest.OneByteReader(strings.NewReader(text))); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := ReadTrace([]string{"-"}, iotest.OneByteReader(strings.NewReader(text)), nil); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
@@ -76,20 +76,20 @@ func TestATraceIsReadAsPeopleSaveIt(t *testing.T) {
 
 func TestWhatATraceMeans(t *testing.T) {
 	for text, want := range map[string]struct{ services, note string }{
-		"30,1\n":                   {"[{ [{30s 1s}]}]", ""},
-		"5,2\n5,1\n":               {"[{ [{5s 1s} {5s 2s}]}]", ""},
-		"2678399,1\n":              {"[{ [{743h59m59s 1s}]}]", ""},
-		"1.200;3\n":                {"[{ [{1.2s 3s}]}]", ""},
-		"end,duration\n1,3\n9,1\n": {"[{ [{0s 3s} {10s 1s}]}]", "began 2s before time 0"},
-		"1700000000000,250\n":      {"[{ [{0s 4m10s}]}]", "durations with no unit are read as seconds"},
+		"30,1\n":                   {"[{ [{30s 1s false}]}]", ""},
+		"5,2\n5,1\n":               {"[{ [{5s 1s false} {5s 2s false}]}]", ""},
+		"2678399,1\n":              {"[{ [{743h59m59s 1s false}]}]", ""},
+		"1.200;3\n":                {"[{ [{1.2s 3s false}]}]", ""},
+		"end,duration\n1,3\n9,1\n": {"[{ [{0s 3s false} {10s 1s false}]}]", "began 2s before time 0"},
+		"1700000000000,250\n":      {"[{ [{0s 4m10s false}]}]", "durations with no unit are read as seconds"},
 
-		"TIMESTAMP,ContextTokens,GeneratedTokens\n2023-11-16 18:17:03.9799600,5000,10\n": {"[{ [{0s 1.3s}]}]", "0.0002*ContextTokens + 0.03*GeneratedTokens"},
+		"TIMESTAMP,ContextTokens,GeneratedTokens\n2023-11-16 18:17:03.9799600,5000,10\n": {"[{ [{0s 1.3s false}]}]", "0.0002*ContextTokens + 0.03*GeneratedTokens"},
 
-		"service,start,duration\nb,1700000009,1\na,1700000005,2\n":          {"[{a [{0s 2s}]} {b [{4s 1s}]}]", ""},
-		"app,func,end_timestamp,duration\nx,f,3,1\ny,f,3,1\n":               {"[{x/f [{2s 1s}]} {y/f [{2s 1s}]}]", ""},
-		"service,start,duration\ncart,0,1\nCart,0,1\n":                      {"[{Cart [{0s 1s}]} {cart [{0s 1s}]}]", "differ only in letter case"},
-		"service,start,duration\ncaf\u00e9,0,1\ncafe\u0301,1,1\n":           {"[{café [{0s 1s} {1s 1s}]}]", ""},
-		"service,start,duration\n\x1b[2Ja,0,1\nb\u202ec,0,1\ncaf\xe9,0,1\n": {`[{"\x1b[2Ja" [{0s 1s}]} {"b\u202ec" [{0s 1s}]} {"caf\xe9" [{0s 1s}]}]`, ""},
+		"service,start,duration\nb,1700000009,1\na,1700000005,2\n":          {"[{a [{0s 2s false}]} {b [{4s 1s false}]}]", ""},
+		"app,func,end_timestamp,duration\nx,f,3,1\ny,f,3,1\n":               {"[{x/f [{2s 1s false}]} {y/f [{2s 1s false}]}]", ""},
+		"service,start,duration\ncart,0,1\nCart,0,1\n":                      {"[{Cart [{0s 1s false}]} {cart [{0s 1s false}]}]", "differ only in letter case"},
+		"service,start,duration\ncaf\u00e9,0,1\ncafe\u0301,1,1\n":           {"[{café [{0s 1s false} {1s 1s false}]}]", ""},
+		"service,start,duration\n\x1b[2Ja,0,1\nb\u202ec,0,1\ncaf\xe9,0,1\n": {`[{"\x1b[2Ja" [{0s 1s false}]} {"b\u202ec" [{0s 1s false}]} {"caf\xe9" [{0s 1s false}]}]`, ""},
 	} {
 		got, err := readText(text)
 		if notes := strings.Join(got.Notes, " "); err != nil || fmt.Sprint(got.Services) != want.services || !strings.Contains(notes, want.note) || (notes == "") != (want.note == "") {
@@ -147,14 +147,14 @@ func TestABadTraceGetsAnErrorWithItsFileAndLine(t *testing.T) {
 func TestSeveralFilesShareOneClock(t *testing.T) {
 	inDir(t, map[string]string{"late": "1700000060,1\n", "early": "duration;time\n2;2023-11-14 22:13:20\n", "plain": "0,1\n", "named": "service,t,duration\na,0,1\n"})
 	for paths, want := range map[string]string{
-		"late early":    "[{ [{0s 2s} {1m0s 1s}]}] <nil>",
+		"late early":    "[{ [{0s 2s false} {1m0s 1s false}]}] <nil>",
 		"late plain":    `plain: line 1: the arrival is "0": dates and seconds are mixed`,
 		"plain named":   "named: line 2: one file names its services and another does not",
 		"plain ./plain": "./plain: it is given twice",
 		"plain absent":  "[] absent: no such file or directory",
 		".":             "[] .: is a directory",
 	} {
-		trace, err := ReadTrace(strings.Fields(paths), nil)
+		trace, err := ReadTrace(strings.Fields(paths), nil, nil)
 		if got := fmt.Sprint(trace.Services, " ", err); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", paths, got, want)
 		}
@@ -189,7 +189,7 @@ func TestEndlessInputIsRefusedAtALimit(t *testing.T) {
 		{"HashFunction,1,2\n", "f,1,999999999\n", "line 2: more than the limit of 1000 requests", 1 << 20},
 	} {
 		rest := &endless{text: c.repeated}
-		_, err := readTrace([]string{"-"}, io.MultiReader(strings.NewReader(c.start), rest), small)
+		_, err := readTrace([]string{"-"}, io.MultiReader(strings.NewReader(c.start), rest), nil, small)
 		if err == nil || !strings.Contains(err.Error(), c.want) || rest.read > c.mostRead {
 			t.Errorf("%q then %.20q: got %v after %d bytes, want %s", c.start, c.repeated, err, rest.read, c.want)
 		}

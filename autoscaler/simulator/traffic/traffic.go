@@ -21,4 +21,6 @@ type Service struct {
 // Request takes its duration on a pod that runs nothing else.
 type Request struct {
 	Arrival, Duration time.Duration
+	// Ignored says that its path is one of ignore-paths.
+	Ignored bool
 }

@@ -88,7 +88,7 @@ func contests() (all []*contest, err error) {
 		files = nil
 	}
 	for _, f := range files {
-		trace, err := traffic.ReadTrace([]string{filepath.Join(*directory, f.file)}, nil)
+		trace, err := traffic.ReadTrace([]string{filepath.Join(*directory, f.file)}, nil, nil)
 		if err != nil {
 			return nil, err
 		}
