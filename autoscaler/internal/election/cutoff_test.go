@@ -62,3 +62,22 @@ func TestALeaseOutlastsAWriteThatWasCutOff(t *testing.T) {
 		})
 	}
 }
+
+func TestALeaseThatKnativeGaveUpIsLeftForItsLastWrites(t *testing.T) {
+	for length, want := range map[int]time.Duration{1: stragglers, lengthWhenDone: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			lock := &soleLock{record: resourcelock.LeaderElectionRecord{LeaseDurationSeconds: length}}
+			lease, err := NewLease(lock, Default)
+			if err != nil {
+				t.Fatal(err)
+			}
+			ctx, stop := context.WithCancel(t.Context())
+			freed, got := time.Now(), time.Duration(-1)
+			lease.Observe(lock.record)
+			lease.Run(ctx, func(context.Context) { got = time.Since(freed); stop() }, func() {})
+			if got != want {
+				t.Errorf("given up with a length of %d s, it was taken after %v, want %v", length, got, want)
+			}
+		})
+	}
+}

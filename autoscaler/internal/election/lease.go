@@ -1,5 +1,5 @@
-// Package election says who writes. It adds three things to client-go's elector: a lease that is
-// free is taken at once, work ends with the term it began in, and a lease is given up only after that work.
+// Package election says who writes. It adds three things to client-go's elector: a lease that we
+// have freed is taken at once, work ends with the term it began in, and a lease is given up only after that work.
 package election
 
 import (

@@ -9,6 +9,17 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
+const (
+	// client-go gives a lease up with a length of 1 s. Ours has another, which says that our work has ended.
+	lengthWhenDone = 2
+	// stragglers is how long Knative's reconciles may go on after it has given its lease up.
+	stragglers = 2 * time.Second
+)
+
+func abandoned(record *resourcelock.LeaderElectionRecord) bool {
+	return record.HolderIdentity == "" && record.LeaseDurationSeconds == 1
+}
+
 // timedLock counts our hold from when its renewal was sent, and another's from when a watch showed it.
 // The elector counts from an answer, which may have been slow, and from its next poll.
 type timedLock struct {
@@ -34,16 +45,20 @@ func (l *timedLock) see(record resourcelock.LeaderElectionRecord) time.Time {
 		ends := time.Now()
 		if record.HolderIdentity != "" {
 			ends = ends.Add(time.Duration(record.LeaseDurationSeconds) * time.Second)
+		} else if abandoned(&record) {
+			ends = ends.Add(stragglers)
 		}
 		l.seen.Store(&sighting{record, ends})
 	}
 	return l.seen.Load().ends
 }
 
-// Get shows a lease as free once it has gone unrenewed for its length.
+// Get shows a lease as free once it has gone unrenewed for its length, and as held while Knative's last writes may be on their way.
 func (l *timedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
-	if seen := l.seen.Load(); err == nil && seen.shows(record) && !time.Now().Before(seen.ends) {
+	if err == nil && abandoned(record) && time.Now().Before(l.see(*record)) {
+		record.HolderIdentity, record.LeaseDurationSeconds = "stragglers", int(2*stragglers/time.Second)
+	} else if seen := l.seen.Load(); err == nil && seen.shows(record) && !time.Now().Before(seen.ends) {
 		record.HolderIdentity = ""
 	}
 	return record, raw, err
@@ -82,6 +97,6 @@ func (l *timedLock) release(ctx context.Context) bool {
 		return false
 	}
 	now := metav1.Now()
-	free := resourcelock.LeaderElectionRecord{LeaseDurationSeconds: 1, AcquireTime: now, RenewTime: now, LeaderTransitions: record.LeaderTransitions}
+	free := resourcelock.LeaderElectionRecord{LeaseDurationSeconds: lengthWhenDone, AcquireTime: now, RenewTime: now, LeaderTransitions: record.LeaderTransitions}
 	return l.Interface.Update(ctx, free) == nil
 }
