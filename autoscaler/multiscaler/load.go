@@ -68,6 +68,9 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 	if passed > 0 {
 		// The rate comes from the source's clock alone, so no delay on the way can inflate it.
 		span := decider.Span{From: last.at, To: at, Load: measure(spec, change) / passed.Seconds()}
+		if report.Blind && at.Sub(l.scraped) <= collector.Linger {
+			span.Load = way.recent // Zeros would lower the count before the scrapes count as missing, or after a gap too short for that.
+		}
 		if metered {
 			l.service.add(change, l.running()-way.running+report.Running)
 		}

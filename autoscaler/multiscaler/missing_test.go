@@ -134,3 +134,22 @@ func TestALongRequestKeepsItsPodWhileOnlyOtherRevisionsReportsArrive(t *testing.
 	w.run(6, w.activator("a", 0).send) // It has started again.
 	w.expect(0, "")
 }
+
+func TestScrapesThatFailLowerNoCountHoweverShortTheWindowOrTheGap(t *testing.T) {
+	for gap := range 16 {
+		w := newWorld(t, func(target *Target) {
+			target.Direct, target.Spec.StableWindow, target.Spec.PanicWindow = true, 6*time.Second, time.Second
+		})
+		load := 21.0
+		scrape := w.scraper("c", &load)
+		w.run(60+gap%2, scrape)
+		for second := range 30 {
+			if load = 21; second <= gap/2 {
+				load = -1
+			}
+			if w.run(1, scrape); w.status().Count != 3 {
+				t.Fatalf("%d s after a gap of %d s began: %d, %s", second+1, gap/2+1, w.status().Count, new(w.status()).Reason())
+			}
+		}
+	}
+}
