@@ -82,7 +82,8 @@ start_kubernetes() {
     --audit-policy-file audit.yaml --audit-log-path log/audit.log --audit-log-maxsize 1000 &
   retry 120 kubectl get --raw /readyz
   local alone=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
-  start kube-controller-manager "${alone[@]}" --root-ca-file pki/ca.crt \
+  # With leader election it would restart in an outage of the API server, and not take that for the loss of the node.
+  start kube-controller-manager "${alone[@]}" --node-monitor-grace-period 5m --root-ca-file pki/ca.crt \
     --service-account-private-key-file pki/accounts.key --flex-volume-plugin-dir "$STATE/flex"
   start kube-scheduler "${alone[@]}"
   start kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" --node-ip "$NODE_IP"
