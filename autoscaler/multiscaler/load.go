@@ -57,14 +57,7 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 	if change.RequestSeconds()+change.Arrivals+report.Running+report.Waiting > 0 {
 		l.lastRequest = later(l.lastRequest, at)
 	}
-	name := batch.Source
-	if batch.Kind == collector.Scraper {
-		name = scraperLane
-		if l.blind = report.Blind; !l.blind {
-			l.scraped, l.direct = later(l.scraped, at), report.Running > 0
-		}
-	}
-	way, metered := l.lane(name), batch.Kind == collector.Activator
+	way, metered := l.enter(batch, report, at), batch.Kind == collector.Activator
 	if passed > 0 {
 		// The rate comes from the source's clock alone, so no delay on the way can inflate it.
 		span := decider.Span{From: last.at, To: at, Load: measure(spec, change) / passed.Seconds()}
@@ -93,10 +86,21 @@ func (l *load) addReport(spec decider.Spec, batch *collector.Batch, report *coll
 		way.queue, way.spike = queue{}, spike{}
 	}
 	if batch.Goodbye {
-		*way = lane{name: name, through: way.through}
+		*way = lane{name: way.name, through: way.through}
 	}
 	l.setCursor(next)
 	return used
+}
+
+// enter returns a report's lane, and notes how a scrape went.
+func (l *load) enter(batch *collector.Batch, report *collector.Report, at time.Time) *lane {
+	if batch.Kind != collector.Scraper {
+		return l.lane(batch.Source)
+	}
+	if l.blind = report.Blind; !l.blind {
+		l.scraped, l.direct = later(l.scraped, at), report.Running > 0
+	}
+	return l.lane(scraperLane)
 }
 
 func (l *load) cursor(source string) (c cursor, known bool) {
