@@ -49,8 +49,7 @@ func (w *Watch) Compare(ctx context.Context) (Compared, error) {
 	slices.SortFunc(services, func(a, b explain.Comparison) int {
 		return cmp.Or(cmp.Compare(b.Knative.PodSeconds, a.Knative.PodSeconds), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Service, b.Service))
 	})
-	_, err = w.cluster.get(ctx, explain.Service, question{[]string{explain.SummariesPath}, explain.ClaimsHeader, ""})
-	return Compared{services, err == nil}, nil
+	return Compared{services, w.cluster.ping(ctx) == nil}, nil
 }
 
 const blindSpots = `

@@ -13,7 +13,6 @@ import (
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
 	"github.com/swell/swell/autoscaler/decider"
-	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/config/settings"
 )
 
@@ -41,7 +40,7 @@ func (c *Cluster) Pause(ctx context.Context, namespace, name, value string) (don
 			errs = append(errs, c.annotate(ctx, pa, &value, &done))
 		}
 	}
-	if _, err := c.get(ctx, explain.Service, question{[]string{explain.SummariesPath}, explain.ClaimsHeader, ""}); err != nil && len(done.Revisions) > 0 {
+	if err := c.ping(ctx); err != nil && len(done.Revisions) > 0 {
 		done.Warnings = append(done.Warnings, "Swell's autoscaler does not answer, and Knative's ignores a pause: "+err.Error())
 	}
 	return done, errors.Join(errs...)

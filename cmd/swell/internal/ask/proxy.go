@@ -36,6 +36,12 @@ func (c *Cluster) get(ctx context.Context, service string, q question) ([]byte, 
 	return body, result.Error()
 }
 
+// ping fails unless Swell's own autoscaler answers.
+func (c *Cluster) ping(ctx context.Context) error {
+	_, err := c.get(ctx, explain.Service, question{[]string{explain.SummariesPath}, explain.ClaimsHeader, ""})
+	return err
+}
+
 // absent tells the API server's refusal from that of whoever is behind the proxy. A Service's role comes and goes with it.
 func absent(err error) bool {
 	return (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) && !unknown(err)
