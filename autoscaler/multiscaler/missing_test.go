@@ -126,6 +126,9 @@ func TestALongRequestKeepsItsPodWhileOnlyOtherRevisionsReportsArrive(t *testing.
 	}
 	w.run(30, others)
 	w.expect(1, "activator a has not reported the end of its requests")
+	if s := w.status(); !s.Until.IsZero() || s.Awaits() != "reports arrive again" {
+		t.Errorf("it holds until %v, or %q", s.Until, s.Awaits())
+	}
 	w.run(40, others)
 	w.expect(0, "")
 

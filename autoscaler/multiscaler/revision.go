@@ -123,7 +123,7 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from absenc
 
 	oldCount, oldCapacity, oldMissing, oldIdle := r.status.Count, r.status.ExcessBurstCapacity, r.status.Load.Missing, r.status.IdleSince
 	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: missing == unscraped, Scraped: r.load.scraped}
-	if missing != "" && !outage && r.status.Settled() == decider.StageHold {
+	if missing != "" && missing == r.gaps.reason && r.status.Settled() == decider.StageHold {
 		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
 	}
 	r.followIdleness(in)
