@@ -31,7 +31,7 @@ type instruments struct {
 }
 
 func (a *Activator) newInstruments(provider metric.MeterProvider) (*instruments, error) {
-	meter := provider.Meter(otelhttp.ScopeName, metric.WithInstrumentationVersion(otelhttp.Version()))
+	meter := provider.Meter(otelhttp.ScopeName, metric.WithInstrumentationVersion(otelhttp.Version))
 	seconds := metric.WithExplicitBucketBoundaries(0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 7.5, 10)
 	server, err1 := httpconv.NewServerRequestDuration(meter, seconds)
 	client, err2 := httpconv.NewClientRequestDuration(meter, seconds)
