@@ -3,6 +3,7 @@
 # It leaves the manifests in $STATE/serving-core.yaml and serving-hpa.yaml, which are also the way back from Swell.
 set -euo pipefail
 . "$(dirname "$0")/lib.sh"
+. "$REPO/third_party/versions.env"
 cd "$SCRIPTS"
 core=$(module_dir knative.dev/serving)/config/core
 
@@ -12,8 +13,14 @@ kubectl apply -f "$core/100-namespace.yaml" -f "$core/300-resources" -f "$STATE/
 retry 60 kubectl wait --for=condition=Established crd --all
 touch "$STATE/crds-ready"
 
-ko resolve --base-import-paths --sbom none --recursive -f "$core" >"$STATE/serving-core.yaml" 2>"$STATE/log/ko.log"
-ko resolve --base-import-paths --sbom none -f "$core/../hpa-autoscaling" >"$STATE/serving-hpa.yaml" 2>>"$STATE/log/ko.log"
+# The stock components demand a newer Kubernetes than this cluster has. The variable that lowers their minimum goes into the
+# manifests, so that kubectl apply removes it when Swell's Deployments take their place. Every container has SYSTEM_NAMESPACE.
+resolve() {
+  ko resolve --base-import-paths --sbom none --recursive -f "$1" 2>>"$STATE/log/ko.log" |
+    sed -E "s/^( *)- name: SYSTEM_NAMESPACE$/\1- {name: KUBERNETES_MIN_VERSION, value: v$KUBERNETES_VERSION}\n&/"
+}
+resolve "$core" >"$STATE/serving-core.yaml"
+resolve "$core/../hpa-autoscaling" >"$STATE/serving-hpa.yaml"
 kubectl apply -f "$STATE/serving-core.yaml" -f "$STATE/serving-hpa.yaml" >/dev/null
 kubectl -n knative-serving wait --for=condition=Available deployment --all --timeout=180s >/dev/null
 

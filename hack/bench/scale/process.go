@@ -25,8 +25,8 @@ type process struct {
 // networks are those that scale.sh has made. Any other address is in ours.
 var networks = map[string]string{autoscalerIP: "autoscaler", collectorIP: "collector"}
 
-// start runs a program of the work folder much as its Deployment would.
-func start(name, ip string) (*process, error) {
+// start runs a program of the work folder much as its Deployment would, with env added to its environment.
+func start(name, ip string, env ...string) (*process, error) {
 	program := filepath.Join(*work, "bin", name)
 	// As after the pull of an image, the program is in the page cache already, at another's expense.
 	if _, err := os.ReadFile(program); err != nil {
@@ -44,6 +44,7 @@ func start(name, ip string) (*process, error) {
 	// All these Deployments have a limit of one CPU. Knative's sharedmain makes a GOMAXPROCS of 1 from it, and so does NATS' manifest.
 	p.command.Env = []string{"PATH=" + os.Getenv("PATH"), "GOMAXPROCS=1", "KUBECONFIG=" + *kubeconfig,
 		"SYSTEM_NAMESPACE=" + system.Namespace(), "POD_NAME=" + name, "POD_IP=" + ip}
+	p.command.Env = append(p.command.Env, env...)
 	file, err := os.OpenFile(filepath.Join(*work, name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err

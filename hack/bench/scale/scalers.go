@@ -47,9 +47,9 @@ func withScaler(ctx context.Context, c *cluster, name string, use func(*scaler) 
 }
 
 // add starts a process and waits until it listens.
-func (s *scaler) add(ctx context.Context, name, address string) error {
+func (s *scaler) add(ctx context.Context, name, address string, env ...string) error {
 	ip, _, _ := net.SplitHostPort(address)
-	p, err := start(name, ip)
+	p, err := start(name, ip, env...)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", name, err)
 	}
@@ -65,7 +65,8 @@ func (s *scaler) add(ctx context.Context, name, address string) error {
 
 func startKnative(ctx context.Context, _ *cluster, s *scaler) error {
 	const address = autoscalerIP + ":8080"
-	if err := s.add(ctx, "knative", address); err != nil {
+	// Knative's autoscaler demands a newer Kubernetes than the benchmark's API server. Swell's processes need no such variable.
+	if err := s.add(ctx, "knative", address, "KUBERNETES_MIN_VERSION=v1.32.0"); err != nil {
 		return err
 	}
 	socket := intake.NewSender(ctx, "ws://"+address, zap.NewNop().Sugar())
