@@ -5,7 +5,11 @@ import (
 	"knative.dev/pkg/injection/sharedmain"
 
 	"github.com/swell/swell/autoscaler/reconciler/hpa"
+	"github.com/swell/swell/cmd/internal/defaults"
 )
 
-// The name is the stock component's, since its leases and its log level go by it.
-func main() { sharedmain.Main("hpaautoscaler", hpa.NewController) }
+func main() {
+	defaults.Apply()
+	// The name is the stock component's, since its leases and its log level go by it.
+	sharedmain.Main("hpaautoscaler", hpa.NewController)
+}

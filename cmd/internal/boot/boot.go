@@ -30,6 +30,8 @@ import (
 	"knative.dev/pkg/signals"
 	"knative.dev/pkg/system"
 	"knative.dev/serving/pkg/observability/otel"
+
+	"github.com/swell/swell/cmd/internal/defaults"
 )
 
 // client-go's default of 5 calls a second would put one revision's wake-up behind the others' status updates.
@@ -53,6 +55,7 @@ type Component struct {
 
 // Main sets up clients, logging from config-logging and metrics from config-observability, and calls run.
 func Main(ctx context.Context, name string, run func(context.Context, *Component) error) {
+	defaults.Apply()
 	c := &Component{name: name, Pod: system.PodName(), Stopping: signals.NewContext()}
 	config := injection.ParseAndGetRESTConfigOrDie()
 	if config.QPS == 0 {

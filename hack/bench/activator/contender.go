@@ -32,7 +32,8 @@ func (c *contender) turn() error {
 // with runs the contender on CPU 1 alone, with the GOGC of both manifests.
 func (c *contender) with(measure func(process) error) error {
 	command := exec.Command("taskset", append([]string{"--cpu-list", "1"}, c.command...)...)
-	command.Env = append(os.Environ(), "GOGC=500", "SYSTEM_NAMESPACE=knative-serving", "POD_NAME=bench", "POD_IP=127.0.0.1")
+	command.Env = append(os.Environ(), "GOGC=500", "SYSTEM_NAMESPACE=knative-serving", "POD_NAME=bench", "POD_IP=127.0.0.1",
+		"KUBERNETES_MIN_VERSION=v1.32.0") // Knative's activator would demand a newer one than the test cluster has.
 	var output strings.Builder
 	command.Stdout, command.Stderr = &output, &output
 	if err := command.Start(); err != nil {
