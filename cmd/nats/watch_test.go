@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/features"
+	featuretesting "k8s.io/client-go/features/testing"
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/swell/swell/cmd/internal/natsauth"
@@ -15,6 +17,7 @@ import (
 )
 
 func TestOnlyEmptySecretsGetAPassword(t *testing.T) {
+	featuretesting.SetFeatureDuringTest(t, features.WatchListClient, false) // A fake client cannot stream a list.
 	kube := fake.NewClientset()
 	for _, role := range roles {
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "system", Name: natsauth.SecretName(role)}}
@@ -35,6 +38,7 @@ func TestOnlyEmptySecretsGetAPassword(t *testing.T) {
 }
 
 func TestThePeersAreTheOtherEndpointsOfTheRoutesService(t *testing.T) {
+	featuretesting.SetFeatureDuringTest(t, features.WatchListClient, false) // A fake client cannot stream a list.
 	slice := func(name, service string, pods map[string]string) *discoveryv1.EndpointSlice {
 		s := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: "system", Name: name, Labels: map[string]string{discoveryv1.LabelServiceName: service}}}
 		for pod, ip := range pods {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	corefake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
 	clienttesting "k8s.io/client-go/testing"
@@ -35,11 +34,15 @@ func (c coreOnly) CoreV1() typedcorev1.CoreV1Interface { return c.core }
 func watched(t *testing.T) (cluster *Cluster, pods, endpoints, autoscalers *watch.RaceFreeFakeWatcher) {
 	pods, endpoints, autoscalers = watch.NewRaceFreeFake(), watch.NewRaceFreeFake(), watch.NewRaceFreeFake()
 	core, knative := &corefake.FakeCoreV1{Fake: &clienttesting.Fake{}}, servingfake.NewSimpleClientset()
-	core.AddReactor("list", "*", clienttesting.ObjectReaction(clienttesting.NewObjectTracker(scheme.Scheme, scheme.Codecs.UniversalDecoder())))
 	core.AddWatchReactor("pods", clienttesting.DefaultWatchReactor(pods, nil))
 	core.AddWatchReactor("endpoints", clienttesting.DefaultWatchReactor(endpoints, nil))
 	knative.PrependWatchReactor("*", clienttesting.DefaultWatchReactor(autoscalers, nil))
-	cluster, err := WatchCluster(t.Context(), coreOnly{core: core}, knative, &netconfig.Config{}, zap.NewNop().Sugar())
+	// An informer takes its first list as a stream of events, which the API server ends with this bookmark.
+	end := metav1.ObjectMeta{ResourceVersion: "1", Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}}
+	pods.Action(watch.Bookmark, &corev1.Pod{ObjectMeta: end})
+	endpoints.Action(watch.Bookmark, &corev1.Endpoints{ObjectMeta: end})
+	autoscalers.Action(watch.Bookmark, &v1alpha1.PodAutoscaler{ObjectMeta: end})
+	cluster, err := WatchCluster(wait.Context(t), coreOnly{core: core}, knative, &netconfig.Config{}, zap.NewNop().Sugar())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@
 package wait
 
 import (
+	"context"
 	"testing"
 	"time"
 )
@@ -29,4 +30,11 @@ func Receive[T any](t testing.TB, what string, values <-chan T) T {
 		t.Fatalf("waited %v for this: %s", patience, what)
 		panic("unreachable")
 	}
+}
+
+// Context is for calls that block until their context ends. It ends with the test, or once the test has taken too long.
+func Context(t testing.TB) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	t.Cleanup(cancel)
+	return ctx
 }

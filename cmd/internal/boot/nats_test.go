@@ -7,6 +7,8 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/features"
+	featuretesting "k8s.io/client-go/features/testing"
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/swell/swell/collector/bus"
@@ -14,6 +16,7 @@ import (
 )
 
 func TestAComponentFollowsItsOwnSecretsAndOutlivesBadOnes(t *testing.T) {
+	featuretesting.SetFeatureDuringTest(t, features.WatchListClient, false) // A fake client cannot stream a list.
 	core, logs := observer.New(zap.InfoLevel)
 	c, kube, used := &Component{name: "activator", Logger: zap.New(core).Sugar()}, fake.NewClientset(), make(chan bus.Access, 10)
 	secrets := kube.CoreV1().Secrets("system")
