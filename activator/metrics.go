@@ -14,8 +14,8 @@ import (
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-	semconv "go.opentelemetry.io/otel/semconv/v1.37.0"
-	"go.opentelemetry.io/otel/semconv/v1.37.0/httpconv"
+	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
+	"go.opentelemetry.io/otel/semconv/v1.43.0/httpconv"
 
 	"github.com/swell/swell/collector"
 )
@@ -48,20 +48,22 @@ func (m *instruments) served(e *exchange, r *http.Request) {
 	if m == nil {
 		return
 	}
-	labels := e.labels(series{r.Method, r.Host, r.Proto, r.TLS != nil, max(e.status, http.StatusOK)})
+	labels := e.labels(series{method: r.Method, host: r.Host, protocol: r.Proto, secure: r.TLS != nil, status: max(e.status, http.StatusOK)})
 	m.serverDuration.Record(e, time.Since(e.began).Seconds(), labels...)
 	m.requestSize.Record(e, e.body.size(), labels...)
 	m.responseSize.Record(e, e.written, labels...)
 }
 
 // tried records one try at a pod, up to the response's header.
-func (m *instruments) tried(e *exchange, r *http.Request, began time.Time, response *http.Response) {
+func (m *instruments) tried(e *exchange, r *http.Request, began time.Time, response *http.Response, err error) {
 	if m == nil {
 		return
 	}
 	s := series{method: r.Method, host: r.URL.Host, protocol: r.Proto, secure: e.pool.options.DialTLS != nil}
-	if response != nil {
-		s.status = response.StatusCode
+	if err != nil {
+		s.errorType = semconv.ErrorType(err).Value.AsString()
+	} else {
+		s.status, s.protocol = response.StatusCode, response.Proto
 	}
 	labels := e.labels(s)
 	m.clientDuration.Record(e, time.Since(began).Seconds(), labels...)
@@ -73,6 +75,8 @@ type series struct {
 	method, host, protocol string
 	secure                 bool
 	status                 int
+	// errorType is set in place of the status for a try that got no response.
+	errorType string
 }
 
 type seriesCache struct {
@@ -129,6 +133,9 @@ func (s series) labels(all []attribute.KeyValue) []metric.RecordOption {
 	}
 	if s.status > 0 {
 		all = append(all, semconv.HTTPResponseStatusCode(s.status))
+	}
+	if s.errorType != "" {
+		all = append(all, semconv.ErrorTypeKey.String(s.errorType))
 	}
 	return []metric.RecordOption{metric.WithAttributeSet(attribute.NewSet(all...))}
 }

@@ -66,7 +66,7 @@ func (a *Activator) send(r *http.Request) (*http.Response, error) {
 		}
 		began := time.Now()
 		response, err := a.telemetry.toPod.RoundTrip(r)
-		a.telemetry.metrics.tried(e, r, began, response)
+		a.telemetry.metrics.tried(e, r, began, response, err)
 		if !errors.Is(err, errUnsent) || e.Err() != nil || !e.body.canSend() {
 			return response, err
 		}

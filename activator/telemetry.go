@@ -18,7 +18,7 @@ import (
 )
 
 // The names of the scope, the spans and the metrics are Knative's, so that dashboards keep working.
-const scope = "knative.dev/serving/pkg/activator"
+const scope, outerSpan = "knative.dev/serving/pkg/activator", "handle"
 
 // telemetry is the layers around a request. One that is off is left out, and costs nothing.
 type telemetry struct {
@@ -38,7 +38,8 @@ func (a *Activator) instrument() {
 	t.inner, _ = pkghttp.NewRequestLogHandler(http.HandlerFunc(a.forward), cmp.Or(o.RequestLog, io.Discard), "", logInput, false)
 	if o.Traces != nil {
 		traces, noMetrics := otelhttp.WithTracerProvider(o.Traces), otelhttp.WithMeterProvider(metricnoop.MeterProvider{})
-		t.tracer, t.outer = o.Traces.Tracer(scope), otelhttp.NewHandler(t.outer, "handle", traces, noMetrics)
+		t.tracer, t.outer = o.Traces.Tracer(scope), otelhttp.NewHandler(t.outer, outerSpan, traces, noMetrics,
+			otelhttp.WithSpanNameFormatter(func(string, *http.Request) string { return outerSpan }))
 		t.toPod = otelhttp.NewTransport(t.toPod, traces, noMetrics, otelhttp.WithSpanNameFormatter(func(_ string, r *http.Request) string {
 			return r.Method + " " + cmp.Or(r.URL.Path, "/")
 		}))

@@ -101,7 +101,11 @@ func TestTheRequestMetricsEqualThoseOfKnativesMiddleware(t *testing.T) {
 	revision := &servingv1.Revision{ObjectMeta: metav1.ObjectMeta{
 		Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{serving.ServiceLabelKey: "s", serving.ConfigurationLabelKey: "c"},
 	}}
-	labelled := handler.NewMetricAttributeHandler("pod", r)
+	// The revision's labels are on the client's metrics too, as in Knative 1.21. Today's otelhttp has to be told so.
+	labelled := handler.NewMetricAttributeHandler("pod", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		labels, _ := otelhttp.LabelerFromContext(request.Context())
+		r.ServeHTTP(w, request.WithContext(otelhttp.ContextWithClientLabeler(request.Context(), labels)))
+	}))
 	r.telemetry.toPod = otelhttp.NewTransport(r.telemetry.toPod, provider)
 	front := otelhttp.NewHandler(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if revisionOf(request) != key {
@@ -118,6 +122,19 @@ func TestTheRequestMetricsEqualThoseOfKnativesMiddleware(t *testing.T) {
 	}
 	if got, want := collect(t, ours), collect(t, theirs); len(want) != 18 || !slices.Equal(got, want) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestATryThatGetsNoResponseHasAnErrorType(t *testing.T) {
+	reader := metric.NewManualReader()
+	r := newRig(t, Revision{Pods: readyPods(newPod(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))},
+		func(o *Options) { o.Metrics = metric.NewMeterProvider(metric.WithReader(reader)) })
+	r.expect(r.get("/"), http.StatusBadGateway, "")
+	got := collect(t, reader)
+	if !slices.ContainsFunc(got, func(series string) bool {
+		return strings.Contains(series, "http.client.request.duration") && strings.Contains(series, "error.type=")
+	}) {
+		t.Errorf("got %q", got)
 	}
 }
 
