@@ -39,6 +39,8 @@ type Options struct {
 	Passthrough bool
 	// DialTLS, if set, makes the connections for requests. address is the plain one of a pod, or of the revision's Service.
 	DialTLS func(ctx context.Context, revision collector.Key, address string, service bool) (net.Conn, error)
+	// DialTLSHTTP2, if set, takes the place of DialTLS for HTTP/2 requests. It must offer the protocol "h2" in the handshake.
+	DialTLSHTTP2 func(ctx context.Context, revision collector.Key, address string, service bool) (net.Conn, error)
 
 	// Metrics and Traces are off at nil. A trace's headers are passed on either way.
 	Metrics metric.MeterProvider
@@ -103,9 +105,13 @@ func New(options Options) *Activator {
 	a := &Activator{options: options, pools: map[collector.Key]*pool{}}
 	a.memory.limit, a.memory.pools = cmp.Or(options.Memory, defaultMemory), a.allPools
 	a.link.Store(&Link{})
-	a.probes = newTransport(&options, dialPlain)
+	a.probes = newTransport(&options, dialPlain, dialPlain)
 	if a.requests = a.probes; options.DialTLS != nil {
-		a.requests = newTransport(&options, a.dialTLS)
+		http2 := options.DialTLSHTTP2
+		if http2 == nil {
+			http2 = options.DialTLS
+		}
+		a.requests = newTransport(&options, encrypted(options.DialTLS), encrypted(http2))
 	}
 	a.proxy = a.newProxy()
 	a.instrument()

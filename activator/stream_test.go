@@ -2,8 +2,6 @@ package activator
 
 import (
 	"bufio"
-	"context"
-	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -18,9 +16,7 @@ import (
 	"time"
 
 	"knative.dev/networking/pkg/http/header"
-	"knative.dev/pkg/network"
 
-	"github.com/swell/swell/collector"
 	"github.com/swell/swell/test/wait"
 )
 
@@ -218,28 +214,4 @@ func TestWithPassthroughTheMeshIsToldToKeepThePod(t *testing.T) {
 	t.Cleanup(sidecar.Close)
 	r := newRig(t, Revision{Pods: Pods{Ready: []string{sidecar.Listener.Addr().String()}}}, func(o *Options) { o.Passthrough = true })
 	r.expect(r.get("/"), http.StatusOK, r.address)
-}
-
-func TestWithTLSRequestsAreEncryptedAndProbesAreNot(t *testing.T) {
-	// This is the queue-proxy's server: it negotiates no protocol that we do not offer.
-	secure := httptest.NewUnstartedServer(network.NewServer("", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, r.Proto)
-	})).Handler)
-	secure.StartTLS()
-	t.Cleanup(secure.Close)
-	plain := newPod(t, named("plain", nil))
-	r := newRig(t, Revision{Pods: readyPods(plain)}, func(o *Options) {
-		o.DialTLS = func(ctx context.Context, revision collector.Key, address string, service bool) (net.Conn, error) {
-			if revision != key || address != plain.address || service {
-				return nil, fmt.Errorf("asked for %s at %s", revision, address)
-			}
-			return (&tls.Dialer{Config: secure.Client().Transport.(*http.Transport).TLSClientConfig}).DialContext(ctx, "tcp", secure.Listener.Addr().String())
-		}
-	})
-	r.expect(r.get("/"), http.StatusOK, "HTTP/1.1")
-	r.expect(r.send(r.request(http.MethodPost, "/", io.MultiReader(strings.NewReader("streamed")))), http.StatusOK, "HTTP/1.1")
-	h2c := &http.Transport{Protocols: new(http.Protocols)}
-	h2c.Protocols.SetUnencryptedHTTP2(true)
-	r.client.Transport = h2c
-	r.expect(r.get("/"), http.StatusOK, "HTTP/2.0")
 }

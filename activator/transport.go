@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"knative.dev/pkg/network"
+
+	"github.com/swell/swell/collector"
 )
 
 const (
@@ -33,15 +35,19 @@ func dialPlain(ctx context.Context, address string) (net.Conn, error) {
 	return backOff(ctx, "tcp", address)
 }
 
-func (a *Activator) dialTLS(ctx context.Context, address string) (net.Conn, error) {
-	revision := exchangeOf(ctx).pool.revision.Load()
-	ctx, cancel := context.WithTimeout(ctx, tlsTimeout)
-	defer cancel()
-	conn, err := a.options.DialTLS(ctx, revision.Key, address, address == revision.Pods.Service)
-	return tunnel{conn}, err
+// encrypted makes a dialer of one of the functions in Options.
+func encrypted(dial func(context.Context, collector.Key, string, bool) (net.Conn, error)) dialer {
+	return func(ctx context.Context, address string) (net.Conn, error) {
+		revision := exchangeOf(ctx).pool.revision.Load()
+		ctx, cancel := context.WithTimeout(ctx, tlsTimeout)
+		defer cancel()
+		conn, err := dial(ctx, revision.Key, address, address == revision.Pods.Service)
+		return tunnel{conn}, err
+	}
 }
 
-// tunnel hides TLS from http.Transport. A queue-proxy negotiates no protocol, and speaks h2c inside the encryption.
+// tunnel hides TLS from http.Transport, which then speaks HTTP/2 whether or not the handshake has agreed on it.
+// Knative 1.24's queue-proxy demands that agreement, and 1.21's does not.
 type tunnel struct {
 	net.Conn
 }
@@ -54,18 +60,20 @@ type transport struct {
 	streamed, h2c *http.Transport
 }
 
-func newTransport(options *Options, dial dialer) *transport {
-	marked := func(ctx context.Context, address string) (net.Conn, error) {
-		conn, err := dial(ctx, address)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", errDial, err)
-		}
-		return conn, nil
+// marked wraps the dialer's failures in errDial.
+func (d dialer) marked(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := d(ctx, address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errDial, err)
 	}
-	with := func(enable func(*http.Protocols, bool)) *http.Transport {
+	return conn, nil
+}
+
+func newTransport(options *Options, http1, http2 dialer) *transport {
+	with := func(dial dialer, enable func(*http.Protocols, bool)) *http.Transport {
 		t := &http.Transport{
 			Protocols:             new(http.Protocols),
-			DialContext:           func(ctx context.Context, _, address string) (net.Conn, error) { return marked(ctx, address) },
+			DialContext:           func(ctx context.Context, _, address string) (net.Conn, error) { return dial.marked(ctx, address) },
 			DisableCompression:    true,
 			MaxIdleConns:          options.IdleConnections,
 			MaxIdleConnsPerHost:   options.IdleConnectionsPerPod,
@@ -76,9 +84,9 @@ func newTransport(options *Options, dial dialer) *transport {
 		return t
 	}
 	return &transport{
-		whole:    &wholeRequests{dial: marked, idle: idleConns{most: options.IdleConnections, mostEach: options.IdleConnectionsPerPod}},
-		streamed: with((*http.Protocols).SetHTTP1),
-		h2c:      with((*http.Protocols).SetUnencryptedHTTP2),
+		whole:    &wholeRequests{dial: http1.marked, idle: idleConns{most: options.IdleConnections, mostEach: options.IdleConnectionsPerPod}},
+		streamed: with(http1, (*http.Protocols).SetHTTP1),
+		h2c:      with(http2, (*http.Protocols).SetUnencryptedHTTP2),
 	}
 }
 

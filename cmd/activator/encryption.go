@@ -19,7 +19,7 @@ import (
 
 // encryption is system-internal-tls, with Knative's cache of certificates, which follows their rotation.
 type encryption struct {
-	dialer network.DialTLSContextFunc
+	http1, http2 podDialer
 }
 
 // start needs running informers, and must come before the first dial. It returns the server's settings.
@@ -28,17 +28,28 @@ func (e *encryption) start(ctx context.Context) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A cache has one list of protocols to offer, so HTTP/2 needs its own.
+	forHTTP2, err := certificate.NewCertCache(ctx)
+	if err != nil {
+		return nil, err
+	}
+	forHTTP2.TLSConf.NextProtos = []string{"h2"}
 	config, err := knativetls.DefaultConfigFromEnv("ACTIVATOR_")
 	if err != nil {
 		return nil, err
 	}
 	config.GetCertificate, config.NextProtos = certificates.GetCertificate, []string{"h2", "http/1.1"}
-	e.dialer = certificates.TLSContext()
+	e.http1.dialTLS, e.http2.dialTLS = certificates.TLSContext(), forHTTP2.TLSContext()
 	return config, nil
 }
 
+// podDialer connects to the encrypted port of a pod or of its Service.
+type podDialer struct {
+	dialTLS network.DialTLSContextFunc
+}
+
 // dial accepts only a certificate for the revision's namespace.
-func (e *encryption) dial(ctx context.Context, revision collector.Key, address string, service bool) (net.Conn, error) {
+func (d *podDialer) dial(ctx context.Context, revision collector.Key, address string, service bool) (net.Conn, error) {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -47,5 +58,5 @@ func (e *encryption) dial(ctx context.Context, revision collector.Key, address s
 	if service {
 		port = netapi.ServiceHTTPSPort
 	}
-	return e.dialer(handler.WithRevisionAndID(ctx, nil, types.NamespacedName(revision)), "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+	return d.dialTLS(handler.WithRevisionAndID(ctx, nil, types.NamespacedName(revision)), "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
 }

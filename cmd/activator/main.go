@@ -40,7 +40,7 @@ func run(ctx context.Context, c *boot.Component) error {
 	}
 	secure := &encryption{}
 	if config.SystemInternalTLSEnabled() {
-		options.DialTLS = secure.dial
+		options.DialTLS, options.DialTLSHTTP2 = secure.http1.dial, secure.http2.dial
 	}
 	a := activator.New(options)
 	cluster := discovery.New(discovery.Options{
