@@ -25,6 +25,9 @@ import (
 // networksVariable names more senders, for clusters that rewrite the source address of traffic to a Service.
 const networksVariable = "STATS_NETWORKS"
 
+// istioSidecarIPv6 is where Istio's sidecar connects from in an IPv6 pod. Unlike its 127.0.0.6, this is not a loopback address.
+var istioSidecarIPv6 = netip.MustParseAddr("::6")
+
 // senders are who may send stats: activators, and autoscalers that forward theirs. Stock ones have no credentials, so it goes by address.
 type senders struct {
 	pods      corelisters.PodLister
@@ -63,7 +66,8 @@ func parseNetworks(list string) (networks []netip.Prefix, err error) {
 // admit lets loopback in, since that is where a mesh's sidecar hands its connections over.
 func (s *senders) admit(peer netip.Addr) bool {
 	pods, _ := s.pods.List(labels.Everything()) // A lister cannot fail to list.
-	if peer.IsLoopback() || slices.ContainsFunc(s.networks, func(network netip.Prefix) bool { return network.Contains(peer) }) ||
+	if peer.IsLoopback() || peer == istioSidecarIPv6 ||
+		slices.ContainsFunc(s.networks, func(network netip.Prefix) bool { return network.Contains(peer) }) ||
 		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return runsAt(pod, peer) }) {
 		return true
 	}

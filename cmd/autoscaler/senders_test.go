@@ -29,6 +29,7 @@ func TestWhoMaySendStats(t *testing.T) {
 	s := &senders{pods: corelisters.NewPodLister(pods), networks: networks, logger: zap.NewNop().Sugar()}
 	for address, want := range map[string]bool{
 		"10.0.0.1": true, "fd00::1": true, "10.0.0.2": false, "10.0.0.3": false, "10.1.2.3": true, "10.2.0.1": true, "10.2.0.2": false, "127.0.0.6": true,
+		"::6": true, "::7": false,
 	} {
 		if got := s.admit(netip.MustParseAddr(address)); got != want {
 			t.Errorf("%s: got %t, want %t", address, got, want)
