@@ -14,13 +14,15 @@ import (
 )
 
 // countDropped exports the counts of unused reports, and returns the function that takes a malformed one.
-func countDropped(scaler *multiscaler.Multiscaler, logger *zap.SugaredLogger) (malformed func(error), err error) {
+func countDropped(scaler *multiscaler.Multiscaler, fromOtherClusters func() uint64, logger *zap.SugaredLogger) (malformed func(error), err error) {
 	_, err = otel.Meter("github.com/swell/swell").Int64ObservableCounter("swell.reports.dropped",
 		metric.WithDescription("Load reports that were not used"),
 		metric.WithUnit("{report}"),
 		metric.WithInt64Callback(func(_ context.Context, observer metric.Int64Observer) error {
 			dropped := scaler.Dropped()
-			for reason, count := range map[string]uint64{"malformed": dropped.Malformed, "unknown": dropped.Unknown, "stale": dropped.Stale} {
+			for reason, count := range map[string]uint64{
+				"malformed": dropped.Malformed, "unknown": dropped.Unknown, "stale": dropped.Stale, "other_cluster": fromOtherClusters(),
+			} {
 				observer.Observe(int64(count), metric.WithAttributes(attribute.String("reason", reason)))
 			}
 			return nil

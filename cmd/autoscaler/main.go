@@ -37,7 +37,7 @@ func run(ctx context.Context, c *boot.Component) error {
 		return err
 	}
 	scaler = controller.Scaler
-	malformed, err := countDropped(scaler, c.Logger)
+	malformed, err := countDropped(scaler, bus.FromOtherClusters, c.Logger)
 	if err != nil {
 		return err
 	}

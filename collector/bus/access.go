@@ -25,6 +25,8 @@ type Access struct {
 	Creds string
 	// CA, Certificate and Key are PEM. Any of them makes TLS a must, as a tls:// URL does.
 	CA, Certificate, Key string
+	// SubjectPrefix takes the place of "swell" at the start of every subject.
+	SubjectPrefix string
 }
 
 // ParseAccess reads the keys of a Secret. Its errors, and those of Use, name the key and never show a value.
@@ -32,7 +34,7 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 	var a Access
 	fields := map[string]*string{
 		"url": &a.URL, "username": &a.Username, "password": &a.Password, "creds": &a.Creds,
-		"ca.crt": &a.CA, "tls.crt": &a.Certificate, "tls.key": &a.Key,
+		"ca.crt": &a.CA, "tls.crt": &a.Certificate, "tls.key": &a.Key, prefixKey: &a.SubjectPrefix,
 	}
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		if fields[key] == nil {
@@ -43,14 +45,21 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 	return a, nil
 }
 
-func (a Access) options() ([]nats.Option, error) {
+// destination is where a connection goes, and which subjects it uses there.
+type destination struct {
+	options  []nats.Option
+	subjects renaming
+}
+
+func (a Access) destination() (*destination, error) {
 	servers, badURL := a.servers()
 	login, badLogin := a.login()
 	encryption, badTLS := a.encryption()
-	return []nats.Option{login, func(o *nats.Options) error {
+	subjects, badPrefix := withPrefix(a.SubjectPrefix)
+	return &destination{[]nats.Option{login, func(o *nats.Options) error {
 		o.Servers, o.TLSConfig, o.Secure = servers, encryption, encryption != nil
 		return nil
-	}}, errors.Join(badURL, badLogin, badTLS)
+	}}, subjects}, errors.Join(badURL, badLogin, badTLS, badPrefix)
 }
 
 func (a Access) servers() ([]string, error) {

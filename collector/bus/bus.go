@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"github.com/swell/swell/collector"
 )
@@ -25,6 +27,9 @@ type Options struct {
 	// Name identifies this client in the server's monitoring.
 	Name   string
 	Logger *zap.SugaredLogger
+	// Cluster tells this Kubernetes cluster from others that share the NATS account. Messages carry it, and those of
+	// another cluster are dropped. If it is empty, the client marks no message and drops none.
+	Cluster string
 	// Lost, if set, is called when this client fell behind and messages were dropped.
 	Lost func()
 }
@@ -35,11 +40,15 @@ type Bus struct {
 	options Options
 	// current is nil until a server has answered.
 	current atomic.Pointer[link]
+	// header is on every message that is sent, and is never changed.
+	header            nats.Header
+	fromOtherClusters atomic.Uint64
+	otherClusterLog   rate.Sometimes
 
 	mu            sync.Mutex
 	subscriptions []subscription
 	// way leads to the server, and next is the connection that is on it to replace current.
-	way    []nats.Option
+	way    *destination
 	next   *link
 	closed bool
 }
@@ -50,7 +59,13 @@ type subscription struct {
 }
 
 // New returns a bus that is down until Use tells it where to connect.
-func New(o Options) *Bus { return &Bus{options: o} }
+func New(o Options) *Bus {
+	b := &Bus{options: o, otherClusterLog: rate.Sometimes{Interval: logInterval}}
+	if o.Cluster != "" {
+		b.header = nats.Header{clusterHeader: {o.Cluster}}
+	}
+	return b
+}
 
 // Connect is New and Use, for a server and a password that do not change.
 func Connect(o Options) (*Bus, error) {
@@ -64,15 +79,19 @@ func Connect(o Options) (*Bus, error) {
 // Use connects, and keeps trying if no server takes it yet. A connection from before serves until then.
 // It fails only on a bad value, and then changes nothing.
 func (b *Bus) Use(access Access) error {
-	way, err := access.options()
+	way, err := access.destination()
 	if err != nil {
 		return err
 	}
 	return b.move(way)
 }
 
-// Connected reports whether messages can be sent now.
-func (b *Bus) Connected() bool { return b.current.Load().isUp() }
+// Connected reports whether messages can be sent now. A server that refuses load reports counts as down.
+// PublishLoad keeps trying meanwhile, which is how the bus learns that they are allowed again.
+func (b *Bus) Connected() bool {
+	l := b.current.Load()
+	return l.isUp() && !l.refusals.active(time.Now())
+}
 
 // Close sends what is pending, such as a goodbye, and disconnects.
 func (b *Bus) Close() {
@@ -131,6 +150,9 @@ func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), recei
 func (b *Bus) subscribe(subject string, receive func(*link, *nats.Msg)) error {
 	var turn sync.Mutex
 	s := subscription{subject, func(from *link, message *nats.Msg) {
+		if !b.admit(message) {
+			return
+		}
 		turn.Lock()
 		defer turn.Unlock()
 		receive(from, message)
@@ -162,7 +184,7 @@ func (b *Bus) dropped(err error) bool {
 
 func (b *Bus) publish(subject string, message []byte) {
 	if l := b.current.Load(); l.isUp() {
-		b.note(l.conn.Publish(subject, message))
+		b.note(b.publishOn(l, subject, "", message))
 	}
 }
 

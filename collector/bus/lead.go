@@ -12,7 +12,12 @@ import (
 const leadLasts = 5 * collector.Interval / 2
 
 // PublishLead announces a lease that this autoscaler holds. It is due every collector.Interval.
-func (b *Bus) PublishLead(lead collector.Lead) { b.send(leadSubject, lead) }
+// An autoscaler that may not subscribe to load reports announces nothing.
+func (b *Bus) PublishLead(lead collector.Lead) {
+	if b.Connected() {
+		b.send(leadSubject, lead)
+	}
+}
 
 // WatchLeads returns a function that reports whether every lease is held by an autoscaler that hears this bus.
 func (b *Bus) WatchLeads() (led func(now time.Time) bool, err error) {

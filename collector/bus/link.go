@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,12 @@ const (
 	pingInterval = time.Second
 	maxPingsOut  = 2
 	retryWait    = 250 * time.Millisecond
-	ioTimeout    = time.Second
+	// ioTimeout bounds a dial too, so that a client soon moves on from a server that is gone.
+	ioTimeout = time.Second
+	// loginTimeout covers the TLS handshake and the login, which a distant server or its auth callout may take seconds for.
+	loginTimeout = 5 * time.Second
+	// logInterval is the least time between two log lines about a lasting problem.
+	logInterval = 10 * time.Second
 	// overlap lets the other servers of a cluster learn of a new connection's subscriptions.
 	overlap = 200 * time.Millisecond
 	// afterlife lets the surveys of a replaced connection end.
@@ -27,7 +33,9 @@ const (
 
 // link is one connection. It reconnects by itself, but with the credentials that it began with.
 type link struct {
-	conn *nats.Conn
+	conn     *nats.Conn
+	subjects renaming
+	refusals refusals
 	// up mirrors conn.IsConnected, which blocks for as long as a reconnect is dialling.
 	up atomic.Bool
 	// opened is closed when a server first takes the connection, and wanted ends when the bus gives it up.
@@ -49,7 +57,7 @@ func (l *link) retire() {
 // follow makes those of the subscriptions that the link lacks.
 func (l *link) follow(subscriptions []subscription) error {
 	for _, s := range subscriptions[len(l.subscribed):] {
-		made, err := l.conn.Subscribe(s.subject, func(message *nats.Msg) { s.receive(l, message) })
+		made, err := l.conn.Subscribe(l.subjects.of(s.subject), func(message *nats.Msg) { s.receive(l, message) })
 		if err != nil {
 			return err
 		}
@@ -59,7 +67,7 @@ func (l *link) follow(subscriptions []subscription) error {
 }
 
 // move opens a connection that replaces the current one once it works. With no way, it takes the last.
-func (b *Bus) move(way []nats.Option) error {
+func (b *Bus) move(way *destination) error {
 	l := &link{opened: make(chan struct{})}
 	l.wanted, l.cancel = context.WithCancel(context.Background())
 	b.mu.Lock()
@@ -75,7 +83,8 @@ func (b *Bus) move(way []nats.Option) error {
 	b.mu.Unlock()
 
 	var err error
-	if l.conn, err = nats.Connect("", append(b.manners(l), way...)...); err != nil {
+	l.subjects = way.subjects
+	if l.conn, err = nats.Connect("", append(b.manners(l), way.options...)...); err != nil {
 		return fmt.Errorf("connect to NATS: %w", err)
 	}
 	if l.conn.IsConnected() {
@@ -96,7 +105,7 @@ func (b *Bus) move(way []nats.Option) error {
 
 // adopt makes l the current connection, unless a later one is on its way.
 func (b *Bus) adopt(l *link) {
-	if b.Connected() {
+	if b.current.Load().isUp() {
 		b.mu.Lock()
 		b.note(l.follow(b.subscriptions))
 		b.mu.Unlock()
@@ -137,10 +146,10 @@ func (b *Bus) manners(l *link) []nats.Option {
 			b.note(b.move(nil))
 		}
 	}
-	sometimes := &rate.Sometimes{Interval: 10 * time.Second}
+	sometimes, refusalLog := &rate.Sometimes{Interval: logInterval}, &rate.Sometimes{Interval: logInterval}
 	return []nats.Option{
 		nats.Name(b.options.Name),
-		nats.CustomInboxPrefix(answersPrefix),
+		nats.CustomInboxPrefix(l.subjects.of(answersPrefix)),
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
@@ -149,7 +158,8 @@ func (b *Bus) manners(l *link) []nats.Option {
 		nats.ReconnectBufSize(-1),
 		nats.PingInterval(pingInterval),
 		nats.MaxPingsOutstanding(maxPingsOut),
-		nats.Timeout(ioTimeout),
+		nats.Dialer(&net.Dialer{Timeout: ioTimeout}),
+		nats.Timeout(loginTimeout),
 		nats.FlusherTimeout(ioTimeout),
 		nats.NoCallbacksAfterClientClose(),
 		nats.ConnectHandler(connected),
@@ -168,6 +178,15 @@ func (b *Bus) manners(l *link) []nats.Option {
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			if errors.Is(err, nats.ErrAuthorization) && !l.isUp() {
 				return // Each refused attempt comes here too.
+			}
+			if errors.Is(err, nats.ErrPermissionViolation) {
+				if l.refusals.record(err, l.subjects.of(loadSubject), time.Now()) {
+					time.AfterFunc(resubscribeWait, leave)
+				}
+				refusalLog.Do(func() {
+					logger.Errorw("NATS refuses a subject; give this user the permissions in docs/nats.md", zap.Error(err))
+				})
+				return
 			}
 			logger.Warnw("NATS reported an error", zap.Error(err))
 			if errors.Is(err, nats.ErrSlowConsumer) && b.options.Lost != nil {

@@ -70,7 +70,7 @@ func (b *Bus) Survey(ctx context.Context, survey collector.Survey, expected int)
 		return nil
 	}
 	defer func() { b.note(answers.Unsubscribe()) }()
-	b.note(l.conn.PublishRequest(surveySubject, answers.Subject, message))
+	b.note(b.publishOn(l, surveySubject, answers.Subject, message))
 
 	var sum collector.Occupancy
 	for range expected {

@@ -23,7 +23,7 @@ func (c *Component) Bus(ctx context.Context, lost func()) (*bus.Bus, error) {
 	if bus.Permissions()[c.name] == nil {
 		return nil, fmt.Errorf("%s has no NATS user", c.name)
 	}
-	b := bus.New(bus.Options{Name: c.Pod, Logger: c.Logger, Lost: lost})
+	b := bus.New(bus.Options{Name: c.Pod, Logger: c.Logger, Lost: lost, Cluster: c.clusterID(ctx, kubeclient.Get(ctx).CoreV1())})
 	bundled := "nats://" + network.GetServiceHostname("swell-nats", system.Namespace()) + ":4222"
 	go c.followAccess(ctx, kubeclient.Get(ctx).CoreV1().Secrets(system.Namespace()), bundled, b.Use)
 	return b, nil
