@@ -3,14 +3,11 @@ package main
 import (
 	"context"
 	"os"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/system"
@@ -27,34 +24,45 @@ func announce(ctx context.Context, leads func() []collector.Lead, publish func(c
 	}, collector.Interval, ctx.Done())
 }
 
-// claimService points the lease's Service at this pod. In a mesh it is the only way
-// by which other autoscalers, stock ones too, can forward stats to the holder.
-func claimService(term context.Context, lease string) {
-	wait.UntilWithContext(term, func(ctx context.Context) {
-		if err := pointService(ctx, kubeclient.Get(ctx).CoreV1(), lease, os.Getenv("POD_IP")); err == nil {
-			<-ctx.Done()
-		} else if ctx.Err() == nil {
-			logging.FromContext(ctx).Warnw("Cannot point the lease's Service here", zap.String("lease", lease), zap.Error(err))
-		}
-	}, 5*time.Second)
+const (
+	// backendCheck is how often a holder looks at its Service again. An upgrade of Knative changes the role, and deletes Endpoints.
+	backendCheck = 30 * time.Second
+	backendRetry = 2 * time.Second
+	// withdrawTimeout bounds the clean-up after a term, for which a stopping process waits.
+	withdrawTimeout = 2 * time.Second
+)
+
+// serviceClaims lets the process wait until the terms that have ended are cleaned up.
+type serviceClaims struct{ running sync.RWMutex }
+
+func (c *serviceClaims) claim(term context.Context, lease string) {
+	c.running.RLock()
+	defer c.running.RUnlock()
+	claimService(term, lease)
 }
 
-func pointService(ctx context.Context, core typedcorev1.CoreV1Interface, name, ip string) error {
-	const portName = "http"
-	meta := metav1.ObjectMeta{Name: name}
-	services, endpoints := core.Services(system.Namespace()), core.Endpoints(system.Namespace())
-	_, err := services.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		ports := []corev1.ServicePort{{Name: portName, Port: statsPort}}
-		_, err = services.Create(ctx, &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Ports: ports}}, metav1.CreateOptions{})
+// wait also keeps any later claim from starting.
+func (c *serviceClaims) wait() { c.running.Lock() }
+
+// claimService points the lease's Service at this pod for the term. In a mesh it is the only way
+// by which other autoscalers, stock ones too, can forward stats to the holder.
+func claimService(term context.Context, lease string) {
+	logger := logging.FromContext(term).With(zap.String("lease", lease))
+	backend := newLeaseBackend(kubeclient.Get(term), system.Namespace(), lease, os.Getenv("POD_IP"))
+	for term.Err() == nil {
+		pause := backendCheck
+		if err := backend.publish(term); err != nil && term.Err() == nil {
+			logger.Warnw("Cannot point the lease's Service here", zap.Error(err))
+			pause = backendRetry
+		}
+		select {
+		case <-time.After(pause):
+		case <-term.Done():
+		}
 	}
-	if err != nil {
-		return err
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(term), withdrawTimeout)
+	defer cancel()
+	if err := backend.withdraw(ctx); err != nil {
+		logger.Warnw("Cannot remove this pod from the lease's Service", zap.Error(err))
 	}
-	// An update with no version replaces the object, or makes it.
-	_, err = endpoints.Update(ctx, &corev1.Endpoints{ObjectMeta: meta, Subsets: []corev1.EndpointSubset{{
-		Addresses: []corev1.EndpointAddress{{IP: ip}},
-		Ports:     []corev1.EndpointPort{{Name: portName, Port: statsPort}},
-	}}}, metav1.UpdateOptions{})
-	return err
 }

@@ -63,7 +63,9 @@ func run(ctx context.Context, c *boot.Component) error {
 	group, ctx := errgroup.WithContext(ctx)
 	go scaler.Run(ctx)
 	go announce(ctx, controller.Leads, bus.PublishLead)
-	group.Go(func() error { return controller.Run(ctx, claimService) })
+	var claims serviceClaims
+	defer claims.wait()
+	group.Go(func() error { return controller.Run(ctx, claims.claim) })
 	group.Go(func() error { return boot.ServeExplanations(ctx, controller.Explainer) })
 	group.Go(func() error { return statsServer(ctx, controller, senders, malformed).Serve(ctx, listener) })
 	return group.Wait()
