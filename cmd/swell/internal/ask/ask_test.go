@@ -68,3 +68,20 @@ func TestUsersTextStaysText(t *testing.T) {
 		t.Errorf("got %q", text)
 	}
 }
+
+func TestARefusedUserLearnsWhatAnAdministratorMustGrant(t *testing.T) {
+	for status, refused := range map[int]bool{http.StatusForbidden: true, http.StatusServiceUnavailable: false} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		defer server.Close()
+		cluster, err := New(&rest.Config{Host: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = cluster.askAutoscaler(t.Context(), &v1alpha1.PodAutoscaler{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "hello"}})
+		for _, words := range []string{"an administrator must", "create rolebinding", "--role swell-explain", "swell-shadow-ask"} {
+			if err == nil || strings.Contains(err.Error(), words) != refused {
+				t.Errorf("status %d and %q: got %v", status, words, err)
+			}
+		}
+	}
+}

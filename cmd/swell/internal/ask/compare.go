@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 
 	"github.com/swell/swell/autoscaler/explain"
@@ -39,6 +40,8 @@ func (w *Watch) Compare(ctx context.Context) (Compared, error) {
 		return w.cluster.get(ctx, explain.ShadowService, q)
 	})
 	switch {
+	case apierrors.IsForbidden(err):
+		return Compared{}, fmt.Errorf("%w\nInstall the shadow with \"ko apply -f config/shadow/\". If it is installed, %s", err, howToGrant(shadowRole))
 	case absent(err):
 		return Compared{}, errors.New(`found no shadow; install it with "ko apply -f config/shadow/"`)
 	case err != nil:
