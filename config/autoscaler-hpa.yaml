@@ -9,6 +9,7 @@ metadata:
     autoscaling.knative.dev/autoscaler-provider: hpa
     app.kubernetes.io/name: knative-serving
     app.kubernetes.io/component: autoscaler-hpa
+    app.kubernetes.io/version: swell-devel
     app.kubernetes.io/part-of: swell
 spec:
   selector:
@@ -19,6 +20,7 @@ spec:
         app: autoscaler-hpa
         app.kubernetes.io/name: knative-serving
         app.kubernetes.io/component: autoscaler-hpa
+        app.kubernetes.io/version: swell-devel
         app.kubernetes.io/part-of: swell
     spec:
       serviceAccountName: controller

@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: knative-serving
     app.kubernetes.io/component: autoscaler
+    app.kubernetes.io/version: swell-devel
 spec:
   selector:
     matchLabels: {app: autoscaler}
@@ -19,6 +20,7 @@ spec:
         app: autoscaler
         app.kubernetes.io/name: knative-serving
         app.kubernetes.io/component: autoscaler
+        app.kubernetes.io/version: swell-devel
         app.kubernetes.io/part-of: swell
     spec:
       serviceAccountName: controller
@@ -67,23 +69,3 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
----
-apiVersion: networking.k8s.io/v1
-kind: NetworkPolicy
-metadata:
-  name: swell-autoscaler
-  namespace: knative-serving
-  labels: {app.kubernetes.io/part-of: swell}
-spec:
-  podSelector:
-    matchLabels: {app: autoscaler, app.kubernetes.io/part-of: swell}
-  policyTypes: [Ingress]
-  ingress:
-    # Stats come from activators, and from autoscalers that forward them; during a roll-out from Knative's too.
-    - ports: [{port: 8080}]
-      from:
-        - podSelector:
-            matchExpressions:
-              - {key: app, operator: In, values: [activator, autoscaler]}
-    # No selector names the API server, which asks for explanations, or the user's monitoring.
-    - ports: [{port: 8081}, {port: 9090}, {port: 8008}]

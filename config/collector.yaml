@@ -18,6 +18,10 @@ rules:
   - apiGroups: [autoscaling.internal.knative.dev]
     resources: [podautoscalers]
     verbs: [list, watch]
+  - apiGroups: [""] # The UID of this Service tells the cluster from others on the same NATS.
+    resources: [services]
+    resourceNames: [kubernetes]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -62,7 +66,7 @@ kind: Deployment
 metadata:
   name: swell-collector
   namespace: knative-serving
-  labels: {app.kubernetes.io/part-of: swell}
+  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/version: swell-devel}
 spec:
   selector:
     matchLabels: {app: swell-collector}
@@ -70,7 +74,7 @@ spec:
     rollingUpdate: {maxUnavailable: 0}
   template:
     metadata:
-      labels: {app: swell-collector, app.kubernetes.io/part-of: swell}
+      labels: {app: swell-collector, app.kubernetes.io/part-of: swell, app.kubernetes.io/version: swell-devel}
     spec:
       serviceAccountName: swell-collector
       affinity:
@@ -128,4 +132,9 @@ spec:
     matchLabels: {app: swell-collector, app.kubernetes.io/part-of: swell}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 9090}, {port: 8008}]
+    # Istio's ambient mode tunnels all traffic between pods to port 15008.
+    - ports: [{port: 9090}, {port: 8008}, {port: 15008}]
+    - ports: [{port: 8080}] # In Istio's ambient mode, the kubelet's probes come from these addresses.
+      from:
+        - ipBlock: {cidr: 169.254.7.127/32}
+        - ipBlock: {cidr: "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128"}

@@ -91,7 +91,7 @@ kind: Deployment
 metadata:
   name: swell-nats
   namespace: knative-serving
-  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/component: nats}
+  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/component: nats, app.kubernetes.io/version: swell-devel}
 spec:
   selector:
     matchLabels: {app: swell-nats}
@@ -99,7 +99,7 @@ spec:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   template:
     metadata:
-      labels: {app: swell-nats, app.kubernetes.io/part-of: swell}
+      labels: {app: swell-nats, app.kubernetes.io/part-of: swell, app.kubernetes.io/version: swell-devel}
     spec:
       serviceAccountName: swell-nats
       affinity:
@@ -159,14 +159,19 @@ spec:
     matchLabels: {app: swell-nats, app.kubernetes.io/part-of: swell}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 4222}]
+    # Istio's ambient mode tunnels all traffic between pods to port 15008.
+    - ports: [{port: 4222}, {port: 15008}]
       from:
         - podSelector:
             matchLabels: {app.kubernetes.io/part-of: swell}
             matchExpressions:
               - {key: app, operator: In, values: [activator, autoscaler, swell-collector]}
-    - ports: [{port: 6222}]
+    - ports: [{port: 6222}, {port: 15008}]
       from:
         - podSelector:
             matchLabels: {app: swell-nats, app.kubernetes.io/part-of: swell}
     - ports: [{port: 8222}] # Read-only counters, for the user's monitoring.
+    - ports: [{port: 8080}] # In Istio's ambient mode, the kubelet's probes come from these addresses.
+      from:
+        - ipBlock: {cidr: 169.254.7.127/32}
+        - ipBlock: {cidr: "fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128"}

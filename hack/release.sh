@@ -32,8 +32,14 @@ archive() {
   COPYFILE_DISABLE=1 tar -C "$work" -czf "$work/release/$name.tar.gz" "$name"
 }
 
+# A label's value has at most 63 characters, and ends in a letter or a digit.
+label=$(echo "swell-${version:0:57}" | sed 's/[_.-]*$//')
+
 # manifest NAME KO-ARGUMENT...
-manifest() { ko resolve --platform "${IMAGE_PLATFORMS:-linux/amd64,linux/arm64}" --tags "$version" "${@:2}" >"$work/release/$1.yaml"; }
+manifest() {
+  ko resolve --platform "${IMAGE_PLATFORMS:-linux/amd64,linux/arm64}" --tags "$version" "${@:2}" |
+    sed "s|app.kubernetes.io/version: swell-devel|app.kubernetes.io/version: $label|" >"$work/release/$1.yaml"
+}
 
 for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64}; do archive "$platform"; done
 if [ -n "${KO_DOCKER_REPO:-}" ]; then

@@ -57,14 +57,14 @@ kind: Deployment
 metadata:
   name: swell-shadow
   namespace: knative-serving
-  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/component: shadow}
+  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/component: shadow, app.kubernetes.io/version: swell-devel}
 spec:
   replicas: 1 # Its sums are in memory.
   selector:
     matchLabels: {app: swell-shadow}
   template:
     metadata:
-      labels: {app: swell-shadow, app.kubernetes.io/part-of: swell}
+      labels: {app: swell-shadow, app.kubernetes.io/part-of: swell, app.kubernetes.io/version: swell-devel}
     spec:
       serviceAccountName: swell-shadow
       containers:
@@ -108,7 +108,8 @@ spec:
     matchLabels: {app: swell-shadow}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 8081}, {port: 9090}, {port: 8008}]
+    # Istio's ambient mode tunnels all traffic between pods to port 15008.
+    - ports: [{port: 8081}, {port: 9090}, {port: 8008}, {port: 15008}]
 ---
 # The command line's way to it, as in ../explain.yaml.
 apiVersion: v1
@@ -134,12 +135,13 @@ rules:
     resourceNames: ["swell-shadow:http"]
     verbs: [get]
 ---
+# To admit fewer users, apply with --selector 'swell-access!=all-users' and bind the Role yourself. See docs/install.md.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: swell-shadow-ask
   namespace: knative-serving
-  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/component: shadow}
+  labels: {app.kubernetes.io/part-of: swell, app.kubernetes.io/component: shadow, swell-access: all-users}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: swell-shadow-ask}
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}

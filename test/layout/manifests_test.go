@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -180,6 +181,56 @@ func TestHighAvailabilityGivesEachWorkloadReplicasABudgetAndSpreading(t *testing
 		}
 		if !slices.Equal(apart, []string{corev1.LabelHostname, corev1.LabelTopologyZone}) {
 			t.Errorf("%s is spread over %v", d.Name, apart)
+		}
+	}
+}
+
+// hack/release.sh replaces this value with that of the release.
+func TestDeploymentsAndTheirPodsNameSwellsVersion(t *testing.T) {
+	const key, want = "app.kubernetes.io/version", "swell-devel"
+	for _, d := range objects[appsv1.Deployment](t, "Deployment", base, shadow) {
+		if d.Name != "activator" && (d.Labels[key] != want || d.Spec.Template.Labels[key] != want) {
+			t.Errorf("%s has the version %q, and its pods %q", d.Name, d.Labels[key], d.Spec.Template.Labels[key])
+		}
+	}
+}
+
+func TestOneSelectorLeavesOutExactlyTheBindingsToAllUsers(t *testing.T) {
+	toAll := map[string]bool{}
+	for _, binding := range slices.Concat(objects[rbacv1.RoleBinding](t, "RoleBinding", base, shadow), objects[rbacv1.RoleBinding](t, "ClusterRoleBinding", base, shadow)) {
+		if slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Kind == rbacv1.GroupKind }) {
+			toAll[binding.Kind+" "+binding.Name] = true
+		}
+	}
+	for _, object := range objects[metav1.PartialObjectMetadata](t, "", base, ha, shadow) {
+		if id := object.Kind + " " + object.Name; toAll[id] != (object.Labels["swell-access"] == "all-users") {
+			t.Errorf("%s has the labels %v", id, object.Labels)
+		}
+	}
+}
+
+func TestTheStepsForTheOperatorApplyAndDeleteAllButKnativesDeployments(t *testing.T) {
+	page, err := os.ReadFile(root + "/docs/install.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ids := func(patterns ...string) (all []string) {
+		for _, object := range objects[metav1.PartialObjectMetadata](t, "", patterns...) {
+			all = append(all, object.Kind+" "+object.Name)
+		}
+		return slices.Sorted(slices.Values(all))
+	}
+	want := slices.DeleteFunc(ids(base), func(id string) bool {
+		return slices.Contains([]string{"Deployment activator", "Deployment autoscaler", "Deployment autoscaler-hpa"}, id)
+	})
+	_, steps, _ := strings.Cut(string(page), "## With the Knative Operator")
+	for _, command := range []string{"ko apply", "kubectl delete"} {
+		var files []string
+		for _, name := range regexp.MustCompile(`config/\S+\.yaml`).FindAllString(regexp.MustCompile(command+" -f .*").FindString(steps), -1) {
+			files = append(files, root+"/"+name)
+		}
+		if got := ids(files...); !slices.Equal(got, want) {
+			t.Errorf("%s covers %q, want %q", command, got, want)
 		}
 	}
 }
