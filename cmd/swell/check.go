@@ -27,7 +27,7 @@ func checkCommand() *cobra.Command {
 		Use:   "check (FILE... | --cluster)",
 		Short: "Find mistakes in autoscaling settings, and what stands in the way of an install",
 		Long: "Find mistakes in the autoscaling settings of Services and ConfigMaps. A FILE is YAML or JSON, and - is the standard input.\n" +
-			"With --cluster, check the live ones, Knative's release, the Operator, and mesh and TLS modes. It writes nothing.\nThe exit status is 1 on an error.",
+			"With --cluster, check the live ones, the releases of Knative and Kubernetes, the Operator, and mesh and TLS modes. It writes nothing.\nThe exit status is 1 on an error.",
 		Example: `  swell check service.yaml config-autoscaler.yaml
   kubectl kustomize overlays/production | swell check -
   swell check --cluster`,
@@ -78,7 +78,7 @@ func checkCluster(command *cobra.Command, kube *kubeconfig) error {
 	}
 	var facts strings.Builder
 	for _, fact := range report.Facts {
-		fmt.Fprintf(&facts, "%-9s %s\n", fact.Topic, fact.Text)
+		fmt.Fprintf(&facts, "%-10s %s\n", fact.Topic, fact.Text)
 	}
 	if facts.Len() > 0 {
 		if _, err := fmt.Fprintln(command.OutOrStdout(), facts.String()); err != nil {

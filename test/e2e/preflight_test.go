@@ -28,7 +28,7 @@ func TestThePreflightFindsLiveMistakesAndRunsAsAPluginOfKubectl(t *testing.T) {
 
 	text, err := plugin("swell", "check", "--cluster", "-n", namespace)
 	t.Log(text)
-	for _, want := range []string{"Swell's autoscaler (", "Swell's activator (", "system-internal-tls is ", "mesh-compatibility-mode is ",
+	for _, want := range []string{"\nKubernetes v1.", "Swell's autoscaler (", "Swell's activator (", "system-internal-tls is ", "mesh-compatibility-mode is ",
 		"service " + namespace + "/mistaken: warning: " + prefix + "tolerancy does nothing",
 		"revision " + namespace + "/" + s.revision + ": error: " + prefix + `policy is "fast"`} {
 		if strings.Count(text, want) != 1 {

@@ -4,18 +4,22 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/utils/ptr"
 )
 
 // Release is the release of Knative Serving whose Go module Swell is built on.
+// It is also the oldest that Swell supports.
 const Release = "1.21"
 
-var minorVersion = regexp.MustCompile(`^v?(\d+\.\d+)`)
+const newestRelease = "1.24"
+
+// Releases are the releases of Knative Serving that one build of Swell supports.
+const Releases = Release + " to " + newestRelease
 
 // version reports whether Knative is there at all.
 func (s *survey) version(ctx context.Context) bool {
@@ -31,16 +35,19 @@ func (s *survey) version(ctx context.Context) bool {
 		s.fail(topic, message)
 		return false
 	}
-	version := controller.Labels["app.kubernetes.io/version"]
-	switch minor := minorVersion.FindStringSubmatch(version); {
-	case minor == nil:
+	// The controller stays Knative's, whereas the label of the autoscaler and the activator may be Swell's version.
+	label := controller.Labels["app.kubernetes.io/version"]
+	release, err := version.ParseMajorMinor(label)
+	if err != nil {
 		s.fact(topic, "Serving, of an unknown release")
-		s.warn(topic, fmt.Sprintf("the controller's version label is %q; make sure that it is %s, which Swell is built for", version, Release))
-	case minor[1] != Release:
-		s.fact(topic, "Serving "+version)
-		s.fail(topic, fmt.Sprintf("Serving is %s, and Swell is built for %s and tested only there", version, Release))
-	default:
-		s.fact(topic, "Serving "+version)
+		s.warn(topic, fmt.Sprintf("the controller's version label is %q; make sure that the release is one of %s, which Swell supports", label, Releases))
+		return true
+	}
+	s.fact(topic, "Serving "+label)
+	if release.LessThan(version.MustParseMajorMinor(Release)) {
+		s.fail(topic, fmt.Sprintf("Serving is %s, and Swell needs %s or later", label, Release))
+	} else if release.GreaterThan(version.MustParseMajorMinor(newestRelease)) {
+		s.warn(topic, fmt.Sprintf("Serving is %s, which is newer than the releases that Swell supports (%s); try it on a spare cluster first", label, Releases))
 	}
 	return true
 }

@@ -45,13 +45,14 @@ func (s *survey) mesh(ctx context.Context, config *netconfig.Config) {
 		return
 	}
 	mesh := meshOf(pods.Items)
+	s.inIstio = strings.HasPrefix(mesh, "Istio")
 	if mesh == "" {
 		s.fact(meshTopic, "none found; "+modes)
 	} else {
 		s.fact(meshTopic, mesh+"; "+modes)
 	}
 	if mesh != "" || config.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled || config.EnableMeshPodAddressability {
-		s.warn(meshTopic, "Swell is tested only against stand-ins for a mesh, so try it on a spare cluster first; with strict mTLS, exempt the autoscaler's port 8081")
+		s.warn(meshTopic, "Swell is tested only against stand-ins for a mesh, so try it on a spare cluster first; docs/mesh.md says what a mesh must allow")
 	}
 }
 
@@ -101,12 +102,17 @@ func (s *survey) networkPolicies(ctx context.Context, namespace string, withServ
 			guarded[policy.Namespace] = true
 		}
 	}
+	if len(guarded) > 0 {
+		s.warn(networkTopic, "the NetworkPolicies of "+shortList(guarded)+" must let swell-collector reach port 9090 of the pods, as Knative's autoscaler does")
+	}
+}
+
+// shortList names the first namespaces, and counts the rest.
+func shortList(namespaces map[string]bool) string {
 	const shown = 10
-	names := slices.Sorted(maps.Keys(guarded))
+	names := slices.Sorted(maps.Keys(namespaces))
 	if len(names) > shown {
 		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
 	}
-	if len(names) > 0 {
-		s.warn(networkTopic, "the NetworkPolicies of "+strings.Join(names, ", ")+" must let swell-collector reach port 9090 of the pods, as Knative's autoscaler does")
-	}
+	return strings.Join(names, ", ")
 }

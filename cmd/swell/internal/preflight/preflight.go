@@ -13,6 +13,7 @@ import (
 	apps "k8s.io/client-go/kubernetes/typed/apps/v1"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 	networking "k8s.io/client-go/kubernetes/typed/networking/v1"
+	rbac "k8s.io/client-go/kubernetes/typed/rbac/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/swell/swell/config/settings"
@@ -36,9 +37,12 @@ type survey struct {
 	core       core.CoreV1Interface
 	apps       apps.AppsV1Interface
 	networking networking.NetworkingV1Interface
+	rbac       rbac.RbacV1Interface
 	dynamic    dynamic.Interface
 	// components are the Deployments of the system namespace.
 	components map[string]*appsv1.Deployment
+	// inIstio says that the activator or the autoscaler is in an Istio mesh.
+	inIstio bool
 }
 
 // Run checks the installation, and the services of one namespace or, with "", of all.
@@ -51,7 +55,10 @@ func Run(ctx context.Context, config *rest.Config, namespace string) (Report, er
 		return Report{}, err
 	}
 	// These fail only where the first does.
-	s := survey{core: client, apps: apps.NewForConfigOrDie(config), networking: networking.NewForConfigOrDie(config), dynamic: dynamic.NewForConfigOrDie(config)}
+	s := survey{
+		core: client, apps: apps.NewForConfigOrDie(config), networking: networking.NewForConfigOrDie(config),
+		rbac: rbac.NewForConfigOrDie(config), dynamic: dynamic.NewForConfigOrDie(config),
+	}
 
 	list, err := s.apps.Deployments(system).List(ctx, metav1.ListOptions{})
 	switch {
@@ -72,7 +79,10 @@ func Run(ctx context.Context, config *rest.Config, namespace string) (Report, er
 	}
 	s.modes(ctx)
 	s.masquerading(ctx)
-	s.networkPolicies(ctx, namespace, s.services(ctx, namespace))
+	s.kubernetes(ctx)
+	withServices := s.services(ctx, namespace)
+	s.networkPolicies(ctx, namespace, withServices)
+	s.authorizationPolicies(ctx, withServices)
 	return s.Report, ctx.Err()
 }
 

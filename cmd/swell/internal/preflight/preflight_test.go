@@ -23,6 +23,10 @@ const (
 	policies    = "/apis/networking.k8s.io/v1/networkpolicies"
 	knative     = "/apis/serving.knative.dev/v1/"
 	forbidden   = "forbidden"
+
+	serverVersion  = "/version"
+	bindings       = "/apis/rbac.authorization.k8s.io/v1/namespaces/knative-serving/rolebindings"
+	authorizations = "/apis/security.istio.io/v1beta1/authorizationpolicies"
 )
 
 func list(items ...string) string { return `{"items": [` + strings.Join(items, ",") + `]}` }
@@ -34,6 +38,16 @@ func components(controller string, more ...string) string {
 
 func release(version string) string {
 	return `"labels": {"app.kubernetes.io/version": "` + version + `"}`
+}
+
+func kubernetes(version string) string { return `{"gitVersion": "` + version + `"}` }
+
+func authorization(namespace, spec string) string {
+	return `{"apiVersion": "security.istio.io/v1beta1", "kind": "AuthorizationPolicy", "metadata": {"namespace": "` + namespace + `"}, "spec": {` + spec + `}}`
+}
+
+func binding(role, group string) string {
+	return `{"roleRef": {"kind": "Role", "name": "` + role + `"}, "subjects": [{"kind": "Group", "name": "` + group + `"}]}`
 }
 
 func knativeList(next string, items ...string) string {
@@ -52,7 +66,7 @@ func revision(of, annotations string) string {
 
 // run returns the report on a stock cluster with some answers changed.
 func run(t *testing.T, changes map[string]string) string {
-	answers := map[string]string{deployments: components(release("1.21.2")), pods: list(), policies: list(),
+	answers := map[string]string{serverVersion: kubernetes("v1.34.3"), deployments: components(release("1.21.2")), pods: list(), policies: list(),
 		knative + "services": knativeList(""), knative + "configurations": knativeList(""), knative + "revisions": knativeList("")}
 	maps.Copy(answers, changes)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -88,6 +102,13 @@ func TestEachKindOfClusterGetsItsOwnFindingsAndNoOthers(t *testing.T) {
 		typo = `"autoscaling.knative.dev/tolerancy": "5%"`
 		bad  = `"autoscaling.knative.dev/policy": "fast"`
 	)
+	var (
+		gke, withShadow = kubernetes("v1.33.5-gke.1080000"), components(release("1.24.0"), `{"metadata": {"name": "swell-shadow"}}`)
+		istio, cart     = list(`{"spec": {"containers": [{"name": "istio-proxy"}]}}`), knativeList("", service("cart", ""))
+		denyAll         = authorization("istio-system", "")
+		admitNATS       = authorization("knative-serving", `"selector": {"matchLabels": {"app": "swell-nats"}}, "rules": [{}]`)
+		admitCollector  = authorization("shop", `"rules": [{"from": [{"source": {"principals": ["*/ns/knative-serving/sa/swell-collector"]}}]}]`)
+	)
 	for name, c := range map[string]struct {
 		changes  map[string]string
 		findings int
@@ -95,7 +116,38 @@ func TestEachKindOfClusterGetsItsOwnFindingsAndNoOthers(t *testing.T) {
 	}{
 		"stock":           {nil, 0, "Knative Serving 1.21.2\nScaler Knative's autoscaler (1/1 ready), Knative's activator (1/1 ready)\nOperator not in use\nMesh none found"},
 		"no Knative":      {map[string]string{deployments: list()}, 1, "error: found no Knative Serving"},
-		"another release": {map[string]string{deployments: components(release("1.2.1"))}, 1, "error: Serving is 1.2.1, and Swell is built for 1.21"},
+		"another release": {map[string]string{deployments: components(release("1.2.1"))}, 1, "error: Serving is 1.2.1, and Swell needs 1.21 or later"},
+		"Knative 1.20":    {map[string]string{deployments: components(release("1.20.9"))}, 1, "error: Serving is 1.20.9"},
+		"Knative 1.22":    {map[string]string{deployments: components(release("1.22.0"))}, 0, "Serving 1.22.0"},
+		"Knative 1.24":    {map[string]string{deployments: components(release("v1.24.7"))}, 0, "Serving v1.24.7"},
+		"Knative 1.25":    {map[string]string{deployments: components(release("1.25.0"))}, 1, "warning: Serving is 1.25.0, which is newer than"},
+		"Knative 2.0":     {map[string]string{deployments: components(release("2.0.0"))}, 1, "warning: Serving is 2.0.0, which is newer than"},
+		"no release":      {map[string]string{deployments: components(release("devel"))}, 1, `warning: the controller's version label is "devel"`},
+
+		"Kubernetes 1.31":  {map[string]string{serverVersion: kubernetes("v1.31.9")}, 1, "Kubernetes: error: the cluster runs v1.31.9, and Swell needs 1.32 or later"},
+		"Kubernetes 1.32":  {map[string]string{serverVersion: kubernetes("v1.32.0-eks-5ca49cb")}, 0, "Kubernetes v1.32.0-eks-5ca49cb"},
+		"an odd version":   {map[string]string{serverVersion: kubernetes("next")}, 1, `Kubernetes: warning: the API server's version is "next"`},
+		"a hidden version": {map[string]string{serverVersion: forbidden}, 1, "Kubernetes: warning: not checked"},
+
+		"GKE before an install": {map[string]string{serverVersion: gke, bindings: list()}, 1, "anyone with a Google account"},
+		"GKE as shipped": {map[string]string{serverVersion: gke, deployments: withShadow, bindings: list(binding("swell-shadow-ask", "system:authenticated"))},
+			1, "anyone with a Google account"},
+		"GKE narrowed": {map[string]string{serverVersion: gke, deployments: withShadow,
+			bindings: list(binding("swell-shadow-ask", "team"), binding("another", "system:authenticated"))}, 0, "-gke."},
+
+		"a mesh that denies by default": {map[string]string{pods: istio, knative + "services": cart, authorizations: knativeList("", denyAll)},
+			3, "apply config/istio/"},
+		"a mesh that admits NATS": {map[string]string{pods: istio, knative + "services": cart, authorizations: knativeList("", denyAll, admitNATS)},
+			2, "the AuthorizationPolicies that cover shop must let swell-collector"},
+		"a mesh that admits both": {map[string]string{pods: istio, knative + "services": cart, authorizations: knativeList("", denyAll, admitNATS, admitCollector)},
+			1, "Mesh Istio; "},
+		"policies for others": {map[string]string{pods: istio, knative + "services": cart, authorizations: knativeList("",
+			authorization("istio-system", `"selector": {"matchLabels": {"app": "gateway"}}`), authorization("shop", `"action": "AUDIT"`), authorization("other", ""))},
+			1, "Mesh Istio; "},
+		"a guarded namespace":         {map[string]string{knative + "services": cart, authorizations: knativeList("", authorization("shop", ""))}, 1, "that cover shop must"},
+		"hidden policies":             {map[string]string{pods: istio, authorizations: forbidden}, 2, "Mesh: warning: not checked"},
+		"hidden policies and no mesh": {map[string]string{authorizations: forbidden}, 0, "Mesh none found"},
+
 		"another namespace": {map[string]string{deployments: list(), "/apis/apps/v1/deployments": list(`{"metadata": {"namespace": "knative"}}`)},
 			1, "error: it runs in the namespace knative, and"},
 		"the Operator": {map[string]string{deployments: components(release("v1.21.0") + `, "ownerReferences": [{"kind": "KnativeServing", "name": "main"}]`)},
