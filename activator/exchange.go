@@ -112,10 +112,18 @@ func (e *exchange) nextLook(now time.Duration) (time.Duration, error) {
 	return next, nil
 }
 
+// overdue returns a refusal once max-queue-wait is over, and "" before.
+func (e *exchange) overdue() refusal {
+	if limit := e.revision.MaxWait; limit > 0 && time.Since(e.began) >= limit {
+		return refusal(fmt.Sprintf("no pod had room within max-queue-wait of %v", limit))
+	}
+	return ""
+}
+
 func (e *exchange) look() {
 	now := time.Since(e.began)
-	if limit := e.revision.MaxWait; limit > 0 && now >= limit {
-		e.pool.reject(e, refusal(fmt.Sprintf("no pod had room within max-queue-wait of %v", limit)))
+	if why := e.overdue(); why != "" {
+		e.pool.reject(e, why)
 	}
 	next, err := e.nextLook(now)
 	if err == nil && e.body.hidesHangUp() && hungUp(connOf(e)) {

@@ -137,6 +137,7 @@ func (a *Activator) conclude(e *exchange, broken bool) {
 		http.Error(e, errBody.Error(), http.StatusBadRequest)
 	default:
 		a.options.Logger.Warnw("Could not proxy a request", zap.Stringer("revision", e.revision.Key), zap.Error(err))
-		http.Error(e, "the pod did not answer", http.StatusBadGateway)
+		failure, _ := errors.AsType[proxyError](err)
+		http.Error(e, failure.summary, http.StatusBadGateway)
 	}
 }

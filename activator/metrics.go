@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
 	"go.opentelemetry.io/otel/semconv/v1.43.0/httpconv"
+	"knative.dev/serving/pkg/metrics"
 
 	"github.com/swell/swell/collector"
 )
@@ -40,7 +41,8 @@ func (a *Activator) newInstruments(provider metric.MeterProvider) (*instruments,
 	outgoing, err5 := httpconv.NewClientRequestBodySize(meter)
 	_, err6 := provider.Meter(scope).Float64ObservableGauge("kn.revision.request.concurrency", metric.WithUnit("{request}"),
 		metric.WithDescription("Requests in this activator, averaged over the last second"), metric.WithFloat64Callback(a.observeConcurrency))
-	return &instruments{server.Inst(), client.Inst(), request.Inst(), response.Inst(), outgoing.Inst()}, errors.Join(err1, err2, err3, err4, err5, err6)
+	return &instruments{server.Inst(), client.Inst(), request.Inst(), response.Inst(), outgoing.Inst()},
+		errors.Join(err1, err2, err3, err4, err5, err6, a.exportRequests(provider.Meter(scope)))
 }
 
 // served records a request that has ended. e has no pool if the request named no revision that we know.
@@ -170,4 +172,23 @@ func (a *Activator) observeConcurrency(_ context.Context, observer metric.Float6
 		}
 	}
 	return nil
+}
+
+// exportRequests gives the queued and active requests of each revision that has had any, with the names and labels of Knative 1.24.
+func (a *Activator) exportRequests(meter metric.Meter) error {
+	unit := metric.WithUnit("{request}")
+	queued, err1 := meter.Int64ObservableUpDownCounter("kn.revision.request.queued", unit, metric.WithDescription("Requests that wait in this activator for a pod"))
+	active, err2 := meter.Int64ObservableUpDownCounter("kn.revision.request.active", unit, metric.WithDescription("Requests that this activator has passed to a pod"))
+	_, err3 := meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
+		for _, p := range a.allPools() {
+			if waiting, running := p.load(); waiting+running > 0 || p.measured.Load() != nil {
+				key := p.revision.Load().Key
+				labels := metric.WithAttributes(metrics.K8sNamespaceKey.With(key.Namespace), metrics.RevisionNameKey.With(key.Name))
+				observer.ObserveInt64(queued, int64(waiting), labels)
+				observer.ObserveInt64(active, int64(running), labels)
+			}
+		}
+		return nil
+	}, queued, active)
+	return errors.Join(err1, err2, err3)
 }

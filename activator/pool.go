@@ -134,6 +134,13 @@ func (p *pool) running(address string) int {
 	return 0
 }
 
+// load returns how many requests wait for a pod, and how many are on one.
+func (p *pool) load() (waiting, running int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.waiting.Len(), p.requests - p.waiting.Len()
+}
+
 // rebalance follows any change of the pods: it starts and stops probes, shares out the slots and serves the queue.
 func (p *pool) rebalance() {
 	revision, now := p.revision.Load(), time.Now()

@@ -17,6 +17,9 @@ import (
 	"github.com/swell/swell/collector"
 )
 
+// triesPerPod ends the retries at a pod that passes its probes and still takes no request.
+const triesPerPod = 5
+
 func (a *Activator) newProxy() *httputil.ReverseProxy {
 	return &httputil.ReverseProxy{
 		// Unlike Rewrite, a Director passes on the ingress's X-Forwarded headers and the query as it came.
@@ -59,6 +62,7 @@ func (a *Activator) steer(r *http.Request, revision collector.Key) {
 // a pod again, ahead of all others. One that cannot be dialled is benched.
 func (a *Activator) send(r *http.Request) (*http.Response, error) {
 	e := exchangeOf(r.Context())
+	failures := map[*pod]int{}
 	for {
 		r.URL.Host = e.pod.address
 		if r.Body != nil {
@@ -70,6 +74,9 @@ func (a *Activator) send(r *http.Request) (*http.Response, error) {
 		if !errors.Is(err, errUnsent) || e.Err() != nil || !e.body.canSend() {
 			return response, err
 		}
+		if failures[e.pod]++; failures[e.pod] == triesPerPod {
+			return nil, err
+		}
 		a.options.Logger.Infow("Trying another pod", zap.Stringer("revision", e.revision.Key), zap.Error(err))
 		e.pool.retry(e, errors.Is(err, errDial))
 		if err := e.await(); err != nil {
@@ -79,7 +86,22 @@ func (a *Activator) send(r *http.Request) (*http.Response, error) {
 	}
 }
 
-// proxyFailed leaves the answer to conclude. Its error is kept as text: one that wraps a cancellation would pass for a client that left.
+// proxyError is why a request got no response from its pod. The client is told the summary, and the log has the detail.
+// The detail is text, since an error that wraps a cancellation would pass for a client that left.
+type proxyError struct {
+	summary, detail string
+}
+
+func (e proxyError) Error() string { return e.detail }
+
+// proxyFailed leaves the answer to conclude.
 func proxyFailed(_ http.ResponseWriter, r *http.Request, err error) {
-	exchangeOf(r.Context()).abort(errors.New(err.Error()))
+	summary := "the pod did not answer"
+	switch {
+	case errors.Is(err, errHandshake):
+		summary = errHandshake.Error()
+	case errors.Is(err, errDial):
+		summary = "cannot connect to the pod"
+	}
+	exchangeOf(r.Context()).abort(proxyError{summary, err.Error()})
 }

@@ -156,6 +156,11 @@ func TestDrainingFailsReadinessAndFinishesEveryRequest(t *testing.T) {
 		return (<-r.send(request)).status
 	}
 	wait.For(t, "readiness fails", func() bool { return kubelet() == http.StatusServiceUnavailable })
+	// The ingress probes a route through the activator, and must not take a draining one for a broken route.
+	ingress := r.request(http.MethodGet, "/", nil)
+	ingress.Header.Set(header.ProbeKey, header.ProbeValue)
+	ingress.Header.Set(header.HashKey, "abc")
+	r.expect(r.send(ingress), http.StatusOK, "")
 	late, err := r.client.Do(r.request(http.MethodGet, "/", nil))
 	check(t, err)
 	check(t, late.Body.Close())

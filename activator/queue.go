@@ -84,6 +84,10 @@ func (p *pool) retry(e *exchange, bench bool) {
 		p.refuse(e, why)
 	}
 	p.rebalance()
+	// The timer for max-queue-wait may have fired while the request was on its pod.
+	if why := e.overdue(); why != "" && e.place != nil {
+		p.refuse(e, why)
+	}
 }
 
 // reject refuses a request if it still waits.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"knative.dev/networking/pkg/http/probe"
 	"knative.dev/pkg/network/handlers"
 )
 
@@ -21,7 +22,7 @@ const streamWindow, connectionWindow = 128 << 10, 4<<20 - 1
 // Serve answers HTTP/1.1 and HTTP/2 on the listeners, which may be those of crypto/tls, until ctx ends, and then drains.
 //
 // With a quiet period it also answers the kubelet, and while draining it fails
-// those probes but takes requests until none has come for that long. In either case
+// the kubelet's probes but takes requests until none has come for that long. In either case
 // it returns only when all requests have ended, upgraded connections included.
 func (a *Activator) Serve(ctx context.Context, quiet time.Duration, listeners ...net.Listener) error {
 	var open sync.WaitGroup
@@ -48,7 +49,8 @@ func (a *Activator) Serve(ctx context.Context, quiet time.Duration, listeners ..
 	server.Protocols.SetHTTP2(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
 	if quiet > 0 {
-		server.Handler = drainer
+		// The ingress's probe of a route passes while we drain, as in Knative. The drainer would fail it.
+		server.Handler = probe.NewHandler(drainer)
 	}
 
 	failed := make(chan error, len(listeners))

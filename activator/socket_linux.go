@@ -8,10 +8,10 @@ import (
 
 const pollHangUp = unix.POLLRDHUP
 
-// unacknowledged reports whether the other end's kernel has yet to take some of what was written.
-func unacknowledged(conn net.Conn) bool {
+// unacknowledged reports whether the other end's kernel has yet to take any of the last bytes that were written.
+func unacknowledged(conn net.Conn, last int) bool {
 	return askKernel(conn, func(socket int) bool {
 		bytes, err := unix.IoctlGetInt(socket, unix.SIOCOUTQ)
-		return err == nil && bytes > 0
+		return err == nil && bytes >= last
 	})
 }

@@ -11,4 +11,4 @@ import (
 const pollHangUp = unix.POLLHUP
 
 // unacknowledged is not known here, so a request counts as having arrived.
-func unacknowledged(net.Conn) bool { return false }
+func unacknowledged(net.Conn, int) bool { return false }

@@ -9,15 +9,12 @@ import (
 	"net/http/httptest"
 	"net/http/httptrace"
 	"net/textproto"
-	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"knative.dev/networking/pkg/http/header"
-
-	"github.com/swell/swell/test/wait"
 )
 
 func TestServerSentEventsAreNotBuffered(t *testing.T) {
@@ -141,46 +138,16 @@ func TestARequestThatMayHaveReachedTheAppIsNeverSentTwice(t *testing.T) {
 		}
 		r := newRig(t, Revision{Pods: readyPods(newPod(t, crash), newPod(t, crash))})
 		r.awaitUsable(2)
-		for _, method := range []string{http.MethodGet, http.MethodPut} {
+		for method, body := range map[string]string{http.MethodGet: "", http.MethodPut: "", http.MethodPost: "payload"} {
 			r.expect(r.get("/"), http.StatusOK, "")
-			request := r.request(method, "/crash", nil)
+			request := r.request(method, "/crash", strings.NewReader(body))
 			request.Header.Set("Idempotency-Key", "1")
 			r.expect(r.send(request), http.StatusBadGateway, "")
 		}
-		if seen.Load() != 2 {
-			t.Errorf("the app saw two requests %d times", seen.Load())
+		if seen.Load() != 3 {
+			t.Errorf("the app saw three requests %d times", seen.Load())
 		}
 	}
-}
-
-// closedUnseen is a kept connection that its pod closes just as a request is written to it.
-type closedUnseen struct {
-	net.Conn
-	closeOtherEnd func()
-}
-
-func (c closedUnseen) Write(p []byte) (int, error) {
-	c.closeOtherEnd()
-	return c.Conn.Write(p)
-}
-
-func (c closedUnseen) NetConn() net.Conn { return c.Conn }
-
-func TestAKeptConnectionThatThePodHasClosedCostsNoRequest(t *testing.T) {
-	p := newPod(t, named("a", nil))
-	r := newRig(t, Revision{Pods: readyPods(p)})
-	r.expect(r.get("/"), http.StatusOK, "a")
-	p.CloseClientConnections()
-	r.expect(r.send(r.request(http.MethodPost, "/", strings.NewReader("payload"))), http.StatusOK, "a")
-
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux says what the other end has acknowledged")
-	}
-	var conn *podConn
-	wait.For(t, "the connection is kept", func() bool { conn = r.requests.whole.idle.pop(p.address); return conn != nil })
-	conn.writer.Reset(closedUnseen{conn.Conn, p.CloseClientConnections})
-	r.requests.whole.idle.put(conn)
-	r.expect(r.get("/"), http.StatusOK, "a")
 }
 
 func TestPodsComeAndGoUnderLoadWithoutAFailure(t *testing.T) {

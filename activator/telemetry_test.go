@@ -81,6 +81,8 @@ func collect(t *testing.T, reader metric.Reader) []string {
 				for _, point := range data.DataPoints {
 					add(point.Attributes, fmt.Sprint(point.Count, point.Sum, point.Bounds))
 				}
+			case metricdata.Sum[int64]:
+				add(data.DataPoints[0].Attributes, fmt.Sprint(data.DataPoints[0].Value))
 			case metricdata.Gauge[float64]:
 				add(data.DataPoints[0].Attributes, fmt.Sprintf("%.2f", data.DataPoints[0].Value))
 			}
@@ -147,7 +149,22 @@ func TestTheConcurrencyIsTheLastSecondsAverage(t *testing.T) {
 	r.Observe(r.options.Meter.Regular(time.Now()))
 	r.Observe(r.options.Meter.Regular(time.Now().Add(time.Second)))
 	want := scope + "  kn.revision.request.concurrency {request} k8s.namespace.name=default,kn.configuration.name=,kn.revision.name=hello,kn.service.name=s 2.00\n"
-	if got := collect(t, reader); !slices.Equal(got, []string{want}) {
+	if got := collect(t, reader); !slices.Contains(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestQueuedAndActiveRequestsHaveKnativesNames(t *testing.T) {
+	reader := metric.NewManualReader()
+	r := newRig(t, Revision{Concurrency: 1, Pods: readyPods(newPod(t, named("a", nil)))},
+		func(o *Options) { o.Metrics = metric.NewMeterProvider(metric.WithReader(reader)) })
+	for range 3 {
+		r.get("/hold")
+	}
+	r.awaitLoad(1, 2)
+	const labels = " {request} k8s.namespace.name=default,kn.revision.name=hello "
+	want := []string{scope + "  kn.revision.request.active" + labels + "1\n", scope + "  kn.revision.request.queued" + labels + "2\n"}
+	if got := collect(t, reader); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"slices"
+	"syscall"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -18,12 +21,16 @@ const (
 	idleTimeout = 90 * time.Second
 	// tlsTimeout covers the handshake too.
 	tlsTimeout = 3 * time.Second
+	// shortestDial is what a dial gets although max-queue-wait is nearly over, so that no healthy pod is given up on.
+	shortestDial = 500 * time.Millisecond
 )
 
 var (
 	// errUnsent marks a failure after which no app has seen the request, and errDial one for which the pod is to blame.
 	errUnsent = errors.New("the request was not sent")
 	errDial   = fmt.Errorf("%w: cannot connect", errUnsent)
+	// errHandshake is not tried again: the pod's probes are plain, and would keep passing.
+	errHandshake = errors.New("the TLS handshake with the pod failed")
 )
 
 type dialer func(ctx context.Context, address string) (net.Conn, error)
@@ -42,8 +49,18 @@ func encrypted(dial func(context.Context, collector.Key, string, bool) (net.Conn
 		ctx, cancel := context.WithTimeout(ctx, tlsTimeout)
 		defer cancel()
 		conn, err := dial(ctx, revision.Key, address, address == revision.Pods.Service)
+		if err != nil && !unreachable(err) {
+			err = fmt.Errorf("%w: %w", errHandshake, err)
+		}
 		return tunnel{conn}, err
 	}
+}
+
+// unreachable reports whether a dial failed for want of a live peer, and not because one side refused the other.
+func unreachable(err error) bool {
+	return errors.As(err, new(syscall.Errno)) || slices.ContainsFunc(
+		[]error{io.EOF, context.Canceled, context.DeadlineExceeded, network.ErrTimeoutDialing},
+		func(target error) bool { return errors.Is(err, target) })
 }
 
 // tunnel hides TLS from http.Transport, which then speaks HTTP/2 whether or not the handshake has agreed on it.
@@ -60,20 +77,30 @@ type transport struct {
 	streamed, h2c *http.Transport
 }
 
-// marked wraps the dialer's failures in errDial.
-func (d dialer) marked(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := d(ctx, address)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errDial, err)
+// connect dials for no longer than the request may wait, and wraps a failure to reach the pod in errDial.
+func (d dialer) connect(ctx context.Context, address string) (net.Conn, error) {
+	if e := exchangeOf(ctx); e != nil && e.revision.MaxWait > 0 {
+		// Knative's dialer takes a deadline for a reason to try again, and stops only when it is cancelled.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		defer time.AfterFunc(max(e.revision.MaxWait-time.Since(e.began), shortestDial), cancel).Stop()
 	}
-	return conn, nil
+	conn, err := d(ctx, address)
+	switch {
+	case err == nil:
+		return conn, nil
+	case errors.Is(err, errHandshake):
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w: %w", errDial, err)
 }
 
 func newTransport(options *Options, http1, http2 dialer) *transport {
 	with := func(dial dialer, enable func(*http.Protocols, bool)) *http.Transport {
 		t := &http.Transport{
 			Protocols:             new(http.Protocols),
-			DialContext:           func(ctx context.Context, _, address string) (net.Conn, error) { return dial.marked(ctx, address) },
+			DialContext:           func(ctx context.Context, _, address string) (net.Conn, error) { return dial.connect(ctx, address) },
 			DisableCompression:    true,
 			MaxIdleConns:          options.IdleConnections,
 			MaxIdleConnsPerHost:   options.IdleConnectionsPerPod,
@@ -84,7 +111,7 @@ func newTransport(options *Options, http1, http2 dialer) *transport {
 		return t
 	}
 	return &transport{
-		whole:    &wholeRequests{dial: http1.marked, idle: idleConns{most: options.IdleConnections, mostEach: options.IdleConnectionsPerPod}},
+		whole:    &wholeRequests{dial: http1.connect, idle: idleConns{most: options.IdleConnections, mostEach: options.IdleConnectionsPerPod}},
 		streamed: with(http1, (*http.Protocols).SetHTTP1),
 		h2c:      with(http2, (*http.Protocols).SetUnencryptedHTTP2),
 	}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
+	"syscall"
 )
 
 // maxResponseHeader is http.Transport's.
@@ -31,22 +32,29 @@ type podConn struct {
 	limit   io.LimitedReader
 	reader  *bufio.Reader
 	writer  *bufio.Writer
+	// written is the bytes of the current request that the kernel has taken.
+	written int
+}
+
+func (c *podConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	c.written += n
+	return n, err
 }
 
 func (t *wholeRequests) RoundTrip(r *http.Request) (*http.Response, error) {
 	conn := t.idle.take(r.URL.Host)
-	kept := conn != nil
-	if !kept {
+	if conn == nil {
 		raw, err := t.dial(r.Context(), r.URL.Host)
 		if err != nil {
 			return nil, err
 		}
-		conn = &podConn{Conn: raw, address: r.URL.Host, limit: io.LimitedReader{R: raw}, writer: bufio.NewWriter(raw)}
-		conn.reader = bufio.NewReader(&conn.limit)
+		conn = &podConn{Conn: raw, address: r.URL.Host, limit: io.LimitedReader{R: raw}}
+		conn.reader, conn.writer = bufio.NewReader(&conn.limit), bufio.NewWriter(conn)
 	}
 	body := &responseBody{conn: conn, idle: &t.idle, ctx: r.Context()}
 	body.unwatch = context.AfterFunc(r.Context(), conn.close)
-	response, err := conn.exchange(r, kept)
+	response, err := conn.exchange(r)
 	switch {
 	case err != nil:
 		_ = body.Close()
@@ -66,17 +74,22 @@ func (t *wholeRequests) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (c *podConn) close() { _ = c.Close() }
 
-func (c *podConn) exchange(r *http.Request, kept bool) (*http.Response, error) {
+func (c *podConn) exchange(r *http.Request) (*http.Response, error) {
+	c.written = 0
 	// If it is the connection that has failed, there may still be an answer that says why.
-	if err := r.Write(c.writer); c.writer.Flush() != nil {
+	writeErr := r.Write(c.writer)
+	connErr := c.writer.Flush()
+	if connErr != nil {
 		r.Close = true
-	} else if err != nil {
-		return nil, err
+	} else if writeErr != nil {
+		return nil, writeErr
 	}
 	c.limit.N = maxResponseHeader
 	if _, err := c.reader.Peek(1); err != nil {
-		// The pod closed this connection before the request reached its kernel.
-		if kept && r.Body == nil && errors.Is(err, io.EOF) && unacknowledged(c.Conn) {
+		// An orderly close acknowledges all that came before it, so no byte of this request had reached the pod.
+		// A reset proves nothing: an app that has read the request may end with one too.
+		orderly := errors.Is(err, io.EOF) && !errors.Is(connErr, syscall.ECONNRESET)
+		if c.written == 0 || orderly && unacknowledged(c.Conn, c.written) {
 			return nil, fmt.Errorf("%w: %w", errUnsent, err)
 		}
 		return nil, err
