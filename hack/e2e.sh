@@ -5,7 +5,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/cluster/lib.sh"
 cd "$REPO"
 mode=${1:-}
-modes='short|full|replay|conformance|faults|bench-activator|bench-reaction|reaction'
+modes='short|full|compatibility|replay|conformance|faults|bench-activator|bench-reaction|reaction'
 [[ $mode =~ ^($modes)$ ]] || fail "usage: e2e.sh $modes"
 [[ $mode != replay || -r ${TRACE:-} ]] || fail "TRACE must name a copy of AzureLLMInferenceTrace_code.csv. See docs/testing.md."
 
@@ -20,11 +20,11 @@ if [[ -z ${KUBECONFIG:-} || -z ${KO_DOCKER_REPO:-} ]]; then
   exit
 fi
 
-case $mode in conformance | faults | bench-*) [ -n "${OWN_CLUSTER:-}" ] || fail "make $mode runs only on the test cluster. Unset KUBECONFIG." ;; esac
+case $mode in compatibility | conformance | faults | bench-*) [ -n "${OWN_CLUSTER:-}" ] || fail "The mode $mode runs only on the test cluster. Unset KUBECONFIG." ;; esac
 for program in kubectl ko; do command -v $program >/dev/null || fail "make e2e needs $program on PATH."; done
 echo "Testing on the context $(kubectl config current-context) of $KUBECONFIG."
 kubectl -n knative-serving get deployment controller >/dev/null ||
-  fail "That cluster needs Knative Serving 1.21 and an ingress first."
+  fail "That cluster needs Knative Serving 1.21 to 1.24 and an ingress first."
 
 APP_IMAGE=$(ko build ./test/app)
 SWELL=$REPO/out/swell
@@ -63,6 +63,16 @@ full)
       TestWebSocketViaActivator TestGRPCStreamingPingViaActivator
     under_load knative
   fi
+  ;;
+compatibility)
+  ko resolve -f config/ >/dev/null
+  go_test -run StockComponents
+  try_shadow
+  under_load swell
+  go_test -short -skip 'Replay|Swap'
+  go_test -run Encryption
+  under_load knative
+  go_test -run StockComponents
   ;;
 replay)
   echo "With what is installed now, which on a new cluster is stock Knative:"

@@ -17,6 +17,14 @@ fail() {
   exit 1
 }
 
+# KNATIVE is the release of stock Knative that up.sh installs, and KNATIVE_MODULE the folder of the go.mod that pins it.
+export KNATIVE=${KNATIVE:-1.21}
+case $KNATIVE in
+1.21) KNATIVE_MODULE=$SCRIPTS ;;
+1.24) KNATIVE_MODULE=$SCRIPTS/knative-1.24 ;;
+*) fail "KNATIVE is \"$KNATIVE\": want 1.21 or 1.24." ;;
+esac
+
 # obstacle prints why this host cannot run the cluster, or nothing if it can.
 obstacle() {
   if [ "$(uname -sm)" != "Linux x86_64" ]; then

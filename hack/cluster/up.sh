@@ -55,6 +55,7 @@ rm -rf "$STATE"
 mkdir -m 700 "$STATE"
 cd "$STATE"
 mkdir cni log pki tmp var-lib var-log
+echo "$KNATIVE" >knative-release
 write_configuration
 write_keys 2>log/openssl.log
 make_cgroups
@@ -69,4 +70,4 @@ for condition in "wait --for=condition=Ready node/node --timeout=5s" "get servic
 done
 echo "Kubernetes is up after $SECONDS s."
 "$SCRIPTS/enter.sh" "$SCRIPTS/knative.sh" || fail "Knative did not come up. See $STATE/log."
-echo "Stock Knative is up after $SECONDS s."
+echo "Stock Knative $KNATIVE is up after $SECONDS s."

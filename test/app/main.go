@@ -29,11 +29,16 @@ func main() {
 
 // answer names the revision and the pod, and says whether the request came through an activator.
 // With ?early, it does so before it waits. For the path /pod, the pod's name is the body.
+// With ?trailer, a trailer follows the body, as gRPC's status does, and names the protocol of the request.
 func answer(w http.ResponseWriter, r *http.Request) {
 	pod, _ := os.Hostname()
 	w.Header().Set("Pod", pod)
 	w.Header().Set("Revision", os.Getenv("K_REVISION"))
 	w.Header().Set("Via-Activator", strconv.FormatBool(r.Header.Get("K-Proxy-Request") != ""))
+	if r.URL.Query().Has("trailer") {
+		w.Header().Set("Trailer", "Protocol")
+		defer w.Header().Set("Protocol", r.Proto)
+	}
 	if r.URL.Query().Has("early") {
 		_ = http.NewResponseController(w).Flush()
 	}

@@ -3,7 +3,11 @@
 package e2e
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +22,8 @@ import (
 )
 
 // makeCertificates does what cert-manager would: one for the activator and one for our namespace, from one authority.
-func makeCertificates(t *testing.T) {
+// It returns that authority.
+func makeCertificates(t *testing.T) *x509.CertPool {
 	dir := t.TempDir()
 	issue := func(name string, more ...string) {
 		command := exec.CommandContext(t.Context(), "openssl", append([]string{"req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
@@ -38,6 +43,36 @@ func makeCertificates(t *testing.T) {
 			"--from-file", filepath.Join(dir, "tls.crt"), "--from-file", filepath.Join(dir, "tls.key"))
 		t.Cleanup(func() { kubectl(t, "-n", secret.namespace, "delete", "secret", secret.name) })
 	}
+	authority, err := os.ReadFile(filepath.Join(dir, "ca.crt"))
+	check(t, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(authority)
+	return roots
+}
+
+// checkEncrypted sends a request to the activator's TLS port with HTTP/1.1 or HTTP/2.
+// The request must reach the pod with that protocol, and the pod's trailer must come back, as gRPC needs.
+func (s *service) checkEncrypted(roots *x509.CertPool, activator, pod corev1.Pod, protocol string) {
+	s.t.Helper()
+	transport := &http.Transport{
+		TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: certificates.DataPlaneRoutingSAN, MinVersion: tls.VersionTLS13},
+		Protocols:       new(http.Protocols),
+	}
+	transport.Protocols.SetHTTP1(protocol == "HTTP/1.1")
+	transport.Protocols.SetHTTP2(protocol == "HTTP/2.0")
+	defer transport.CloseIdleConnections()
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, "https://"+activator.Status.PodIP+":8112/pod?trailer", strings.NewReader("ping"))
+	check(s.t, err)
+	request.Host = s.revision + "." + namespace + ".svc.cluster.local"
+	request.Header.Set("Te", "trailers")
+	response, err := (&http.Client{Transport: transport, Timeout: patience}).Do(request)
+	check(s.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || string(body) != pod.Name || response.Proto != protocol || response.Trailer.Get("Protocol") != protocol {
+		s.t.Errorf("over %s got %s %s, the body %q, the trailers %v and the error %v; want the body %q and that protocol in a trailer",
+			protocol, response.Proto, response.Status, body, response.Trailer, err, pod.Name)
+	}
 }
 
 // It changes what the components read at their start, and restarts them, so it runs alone.
@@ -50,7 +85,7 @@ func TestEncryptionRequestLogsAndMetrics(t *testing.T) {
 		kubectl(t, "-n", system, "rollout", "status", "deployment", "activator", "autoscaler", "--timeout", "3m")
 	}
 	t.Cleanup(restart)
-	makeCertificates(t)
+	roots := makeCertificates(t)
 	patchFor(t, "configmap", "config-network", `{"data": {"system-internal-tls": "Enabled"}}`, `{"data": {"system-internal-tls": null}}`)
 	patchFor(t, "configmap", "config-observability",
 		`{"data": {"metrics-protocol": "prometheus", "logging.enable-request-log": "true", "logging.request-log-template": "served {{.Revision.Name}} with TLS: {{if .Request.TLS}}yes{{end}}"}}`,
@@ -68,12 +103,8 @@ func TestEncryptionRequestLogsAndMetrics(t *testing.T) {
 	if got := s.through("https:" + activator.Name + ":8112"); got != pod.Name {
 		t.Errorf("got %q, want %q", got, pod.Name)
 	}
-	// That was HTTP/2, which a queue-proxy does not log as encrypted.
-	output, err := exec.CommandContext(t.Context(), "curl", "-sSk", "--http1.1", "-H", "Host: "+s.revision+"."+namespace+".svc.cluster.local",
-		"https://"+activator.Status.PodIP+":8112/pod").CombinedOutput()
-	if string(output) != pod.Name {
-		t.Errorf("over HTTP/1.1 got %q, %v", output, err)
-	}
+	s.checkEncrypted(roots, activator, pod, "HTTP/1.1")
+	s.checkEncrypted(roots, activator, pod, "HTTP/2.0")
 	for container, pod := range map[string]corev1.Pod{"activator": activator, "queue-proxy": pod} {
 		eventually(t, "the "+container+" logs an encrypted request", func() (bool, string) {
 			log, err := kube.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container}).DoRaw(t.Context())
