@@ -16,11 +16,13 @@ build: ## Build the command line as out/swell
 release: ## Write the command line's archives to out/release; with KO_DOCKER_REPO, also push the images and write their YAML
 	hack/release.sh
 
+# Each wait in a test has its own limit. This one, for a whole package, catches a wait that has none.
+TEST_TIMEOUT ?= 5m
 test: ## Run the tests that need only Go
-	go test ./...
+	go test -timeout $(TEST_TIMEOUT) ./...
 
 race: ## Run the tests of the concurrent packages with the race detector; needs a C compiler
-	CGO_ENABLED=1 go test -race ./activator ./collector ./collector/bus ./autoscaler/multiscaler
+	CGO_ENABLED=1 go test -timeout $(TEST_TIMEOUT) -race ./activator ./collector ./collector/bus ./autoscaler/multiscaler
 
 FUZZTIME ?= 1m
 fuzz: ## Run each fuzz target for FUZZTIME; an input that fails is saved as a test in its package's testdata

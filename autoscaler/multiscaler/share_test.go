@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/test/wait"
 )
 
 // fleet is revisions under one budget, whose owner carries out every decision at once.
@@ -168,12 +169,12 @@ func TestRunResumesAPacedMoveBetweenBeats(t *testing.T) {
 		t.Cleanup(running.Wait)
 
 		began := time.Now()
-		for target.Count < 2000 {
+		for target.Count < 2000 && time.Since(began) < time.Hour {
 			if count := m.Track(key, target, time.Now()).Count; count != target.Count {
 				time.Sleep(30 * time.Millisecond) // The write.
 				target.Count = count
 			} else {
-				<-changed
+				wait.Receive(t, "the next step of the move", changed)
 			}
 		}
 		if took := time.Since(began); took < 99*time.Second || took > 100*time.Second {

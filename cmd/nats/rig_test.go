@@ -85,7 +85,7 @@ func (c *cluster) start(place int) {
 	m, done := &member{node: n}, make(chan error, 1)
 	m.stop = sync.OnceFunc(func() {
 		cancel()
-		check(c.t, <-done)
+		check(c.t, wait.Receive(c.t, n.name+" stops", done))
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.members = slices.DeleteFunc(c.members, func(other *member) bool { return other == m })

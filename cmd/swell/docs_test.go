@@ -4,11 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/swell/swell/test/wait"
 )
 
 var update = flag.Bool("update", false, "write the examples' output into the docs")
@@ -53,7 +54,7 @@ func TestTheExamplesInTheDocsPrintWhatTheyShow(t *testing.T) {
 func shell(t *testing.T, dir, script string) string {
 	self, err := os.Executable()
 	check(t, err)
-	command := exec.CommandContext(t.Context(), "sh", "-c", `swell() { SWELL_TEST_MAIN=1 "$0" "$@"; }; `+script, self)
+	command := wait.Command(t, "sh", "-c", `swell() { SWELL_TEST_MAIN=1 "$0" "$@"; }; `+script, self)
 	command.Dir = dir
 	output, err := command.CombinedOutput()
 	if err != nil {

@@ -62,7 +62,7 @@ func check(t *testing.T, err error) {
 }
 
 func swell(t *testing.T, args ...string) *exec.Cmd {
-	command := exec.CommandContext(t.Context(), os.Args[0], args...)
+	command := wait.Command(t, os.Args[0], args...)
 	command.Env = append(os.Environ(), "SWELL_TEST_MAIN=1")
 	return command
 }
@@ -119,7 +119,7 @@ func (r *running) awaitServers(count int) {
 
 // start returns once a server has the request, with a function that waits for its process id.
 func (r *running) start(path string) (finish func() int) {
-	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, r.url+path, nil)
+	request, err := http.NewRequestWithContext(wait.Context(r.t), http.MethodGet, r.url+path, nil)
 	check(r.t, err)
 	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // finish closes it.
 	check(r.t, err)
@@ -245,7 +245,7 @@ func TestRunOffersTheDashboardAndKeepsTheControls(t *testing.T) {
 }
 
 func fetch(t *testing.T, url string) (status int, body string) {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	request, err := http.NewRequestWithContext(wait.Context(t), http.MethodGet, url, nil)
 	check(t, err)
 	response, err := http.DefaultClient.Do(request)
 	check(t, err)

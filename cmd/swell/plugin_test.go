@@ -2,10 +2,11 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/swell/swell/test/wait"
 )
 
 // installed runs a bash script with this program on PATH, under all the names of an archive.
@@ -16,7 +17,7 @@ func installed(t *testing.T, script string) string {
 	for _, name := range []string{"swell", "kubectl-swell", "kn-swell", kubectlCompleter} {
 		check(t, os.Symlink(self, filepath.Join(dir, name)))
 	}
-	command := exec.CommandContext(t.Context(), "bash", "-c", script)
+	command := wait.Command(t, "bash", "-c", script)
 	command.Dir = dir
 	command.Env = append(os.Environ(), "SWELL_TEST_MAIN=1", "PATH="+dir+":"+os.Getenv("PATH"), "KUBECONFIG="+filepath.Join(dir, "absent"))
 	output, _ := command.CombinedOutput()

@@ -18,7 +18,7 @@ func TestASurveySumsTheGoodAnswers(t *testing.T) {
 	url := serve(t, -1).ClientURL()
 	asker := dial(t, url)
 	survey := collector.Survey{Key: hello, Direct: true, Retire: []string{"c"}}
-	if got := asker.Survey(t.Context(), survey, 1); got != nil {
+	if got := asker.Survey(wait.Context(t), survey, 1); got != nil {
 		t.Errorf("with nobody to answer, got %v", got)
 	}
 	for _, answer := range []collector.Occupancy{{"a": 1, "b": 2}, {"b": 0.5}, {}, {"a": math.NaN()}, nil} {
@@ -31,7 +31,7 @@ func TestASurveySumsTheGoodAnswers(t *testing.T) {
 		}))
 		check(t, b.current.Load().conn.Flush())
 	}
-	if got := asker.Survey(t.Context(), survey, 4); !maps.Equal(got, collector.Occupancy{"a": 1, "b": 2.5}) {
+	if got := asker.Survey(wait.Context(t), survey, 4); !maps.Equal(got, collector.Occupancy{"a": 1, "b": 2.5}) {
 		t.Errorf("got %v", got)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)

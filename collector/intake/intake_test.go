@@ -86,7 +86,7 @@ func TestAStockActivatorReachesOurServer(t *testing.T) {
 
 func TestAStrangerIsRefused(t *testing.T) {
 	dialer := gorilla.Dialer{NetDialContext: (&net.Dialer{LocalAddr: &net.TCPAddr{IP: stranger.AsSlice()}}).DialContext}
-	_, response, err := dialer.Dial(serve(t).url, nil)
+	_, response, err := dialer.DialContext(wait.Context(t), serve(t).url, nil)
 	if response == nil {
 		t.Skip("this host has no second loopback address:", err)
 	}
@@ -111,6 +111,7 @@ func TestTheServerEndsAConnection(t *testing.T) {
 		check(t, err)
 		check(t, response.Body.Close())
 		c.cause(s, conn)
+		context.AfterFunc(wait.Context(t), func() { conn.Close() })
 		if _, _, err := conn.ReadMessage(); !gorilla.IsCloseError(err, c.code) {
 			t.Errorf("%s: got %v, want close code %d", name, err, c.code)
 		}

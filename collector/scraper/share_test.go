@@ -69,7 +69,7 @@ func TestTheShareOfACollectorThatTurnsUnreadyMoves(t *testing.T) {
 		}
 	}
 	kube := fake.NewClientset(pod("a", "swell-collector", "True"), pod("b", "swell-collector", "True"), pod("c", "activator", "True"))
-	s, err := WatchShare(t.Context(), kube, "system", "a")
+	s, err := WatchShare(wait.Context(t), kube, "system", "a")
 	if err != nil {
 		t.Fatal(err)
 	}

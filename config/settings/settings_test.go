@@ -2,7 +2,6 @@ package settings
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -16,6 +15,7 @@ import (
 	asconfig "knative.dev/serving/pkg/autoscaler/config"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/test/wait"
 )
 
 // pairs reads KEY=VALUE words, and puts before in front of each key.
@@ -65,7 +65,7 @@ func TestTheDefaults(t *testing.T) {
 
 // The keys come from Knative's source, so that a new version with a new key fails here.
 func TestTheTableHasEveryKeyOfKnative(t *testing.T) {
-	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "knative.dev/serving").Output()
+	module, err := wait.Command(t, "go", "list", "-m", "-f", "{{.Dir}}", "knative.dev/serving").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,11 +8,15 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 )
+
+// lifetime ends a browser whose test hangs, and with it every wait for a page.
+const lifetime = 3 * time.Minute
 
 // Start starts a browser, or skips the test where there is none.
 func Start(t *testing.T) context.Context {
@@ -23,7 +27,9 @@ func Start(t *testing.T) context.Context {
 		}
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path))
 		// The test's own context ends before its clean-up, too early to close the browser in order.
-		allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), lifetime)
+		t.Cleanup(cancel)
+		allocator, stop := chromedp.NewExecAllocator(ctx, options...)
 		t.Cleanup(stop)
 		browser, quit := chromedp.NewContext(allocator)
 		t.Cleanup(quit)

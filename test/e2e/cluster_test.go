@@ -30,6 +30,8 @@ const (
 	prefix = "autoscaling.knative.dev/"
 	// patience is generous: the cluster, the pods and the load may share two cores.
 	patience = 3 * time.Minute
+	// commandLimit is long enough for a swap, which waits for several roll-outs in turn.
+	commandLimit = 3 * patience
 )
 
 var (
@@ -165,11 +167,22 @@ func patchFor(t *testing.T, kind, name, patch, undo string) {
 	t.Cleanup(func() { apply(undo) })
 }
 
+// runToEnd runs a program to its end, or for commandLimit. Its error has the program's output.
+func runToEnd(ctx context.Context, program string, args ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, commandLimit)
+	defer cancel()
+	command := exec.CommandContext(ctx, program, args...)
+	command.WaitDelay = patience
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s %q: %w:\n%s", program, args, err, output)
+	}
+	return nil
+}
+
+// kubectl also works in a test's clean-up.
 func kubectl(t *testing.T, args ...string) {
 	t.Helper()
-	if output, err := exec.CommandContext(context.WithoutCancel(t.Context()), "kubectl", args...).CombinedOutput(); err != nil {
-		t.Fatalf("kubectl %q: %v: %s", args, err, output)
-	}
+	check(t, runToEnd(context.WithoutCancel(t.Context()), "kubectl", args...))
 }
 
 // livePods leaves out those that are being deleted.

@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,11 +21,12 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/test/wait"
 )
 
 // swell runs the command line that hack/e2e.sh has built.
 func swell(t *testing.T, args ...string) (string, error) {
-	output, err := exec.CommandContext(t.Context(), os.Getenv("SWELL"), args...).CombinedOutput()
+	output, err := wait.Command(t, os.Getenv("SWELL"), args...).CombinedOutput()
 	return string(output), err
 }
 

@@ -5,7 +5,6 @@ package e2e
 import (
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -30,9 +29,7 @@ func requireOwnNode(t *testing.T) {
 
 func onNode(t *testing.T, program string, args ...string) {
 	t.Helper()
-	if output, err := exec.CommandContext(context.WithoutCancel(t.Context()), program, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s %q: %v: %s", program, args, err, output)
-	}
+	check(t, runToEnd(context.WithoutCancel(t.Context()), program, args...))
 }
 
 // signal reaches a pod's process without Kubernetes' knowledge.

@@ -5,7 +5,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -182,8 +181,5 @@ func (s *scene) settle(t *testing.T) {
 
 func (s *scene) swap(ctx context.Context, states ...string) error {
 	s.state = states[len(states)-1]
-	if output, err := exec.CommandContext(ctx, "../../hack/swap.sh", states...).CombinedOutput(); err != nil {
-		return fmt.Errorf("swap.sh %s: %w:\n%s", states, err, output)
-	}
-	return nil
+	return runToEnd(ctx, "../../hack/swap.sh", states...)
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,6 +18,8 @@ import (
 	"knative.dev/networking/pkg/certificates"
 	netconfig "knative.dev/networking/pkg/config"
 	"knative.dev/serving/pkg/networking"
+
+	"github.com/swell/swell/test/wait"
 )
 
 // makeCertificates does what cert-manager would: one for the activator and one for our namespace, from one authority.
@@ -26,7 +27,7 @@ import (
 func makeCertificates(t *testing.T) *x509.CertPool {
 	dir := t.TempDir()
 	issue := func(name string, more ...string) {
-		command := exec.CommandContext(t.Context(), "openssl", append([]string{"req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+		command := wait.Command(t, "openssl", append([]string{"req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
 			"-subj", "/CN=" + name, "-keyout", name + ".key", "-out", name + ".crt"}, more...)...)
 		command.Dir = dir
 		if output, err := command.CombinedOutput(); err != nil {

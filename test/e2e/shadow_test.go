@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/test/wait"
 )
 
 func TestTheShadowWatchesAStockKnativeAndWritesNothing(t *testing.T) {
@@ -52,7 +52,7 @@ func TestTheShadowWatchesAStockKnativeAndWritesNothing(t *testing.T) {
 
 	const account = "system:serviceaccount:" + system + ":swell-shadow"
 	for _, place := range []string{system, namespace} {
-		rights, err := exec.CommandContext(t.Context(), "kubectl", "auth", "can-i", "--list", "--no-headers", "-n", place, "--as", account).Output()
+		rights, err := wait.Command(t, "kubectl", "auth", "can-i", "--list", "--no-headers", "-n", place, "--as", account).Output()
 		check(t, err)
 		for line := range strings.Lines(string(rights)) {
 			// Every account may ask what it may do.

@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 )
@@ -31,13 +30,7 @@ func TestSwap(t *testing.T) {
 	eventually(t, "the busy ones have 3 pods", enough)
 
 	swapped := make(chan error, 1)
-	go func() {
-		output, err := exec.CommandContext(t.Context(), "bash", "-euc", script).CombinedOutput()
-		if err != nil {
-			err = fmt.Errorf("%w:\n%s", err, output)
-		}
-		swapped <- err
-	}()
+	go func() { swapped <- runToEnd(t.Context(), "bash", "-euc", script) }()
 	for len(swapped) == 0 {
 		consistently(t, "3 pods during the swap", time.Second, enough)
 	}

@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/swell/swell/test/wait"
 )
 
 // expectRecording wants a service's steady load to come out of swell simulate as the given pods, at a target of 10.
@@ -52,7 +53,7 @@ func TestTopTheDashboardAndRecordShowAViewerTheLiveLoad(t *testing.T) {
 		t.Errorf("a viewer's pause: %v: %s", err, text)
 	}
 
-	dashboard := exec.CommandContext(t.Context(), os.Getenv("SWELL"), "dashboard", "--listen", "0", "--kubeconfig", kubeconfig)
+	dashboard := wait.Command(t, os.Getenv("SWELL"), "dashboard", "--listen", "0", "--kubeconfig", kubeconfig)
 	out, err := dashboard.StdoutPipe()
 	check(t, err)
 	check(t, dashboard.Start())

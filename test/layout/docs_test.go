@@ -2,10 +2,11 @@ package layout
 
 import (
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/swell/swell/test/wait"
 )
 
 func TestEveryTestThatTheCompatibilityPageNamesExists(t *testing.T) {
@@ -13,11 +14,11 @@ func TestEveryTestThatTheCompatibilityPageNamesExists(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "knative.dev/serving").Output()
+	module, err := wait.Command(t, "go", "list", "-m", "-f", "{{.Dir}}", "knative.dev/serving").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	functions, err := exec.CommandContext(t.Context(), "grep", "-rh", "--include", "*_test.go", "^func Test", root, strings.TrimSpace(string(module))+"/test/e2e").Output()
+	functions, err := wait.Command(t, "grep", "-rh", "--include", "*_test.go", "^func Test", root, strings.TrimSpace(string(module))+"/test/e2e").Output()
 	names := regexp.MustCompile("`(Test\\w+)`").FindAllSubmatch(page, -1)
 	if err != nil || len(names) == 0 {
 		t.Fatalf("found %d names: %v", len(names), err)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/swell/swell/test/wait"
 )
 
 // test/e2e checks that the metrics are exported.
@@ -36,7 +38,7 @@ func TestTheAlertsFireAndTheDashboardsQueriesParse(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{{"check", "rules", rules}, {"test", "rules", "testdata/alerts.yaml"}} {
-		if output, err := exec.CommandContext(t.Context(), "promtool", args...).CombinedOutput(); err != nil {
+		if output, err := wait.Command(t, "promtool", args...).CombinedOutput(); err != nil {
 			t.Errorf("promtool %s: %v: %s", args, err, output)
 		}
 	}
