@@ -18,7 +18,7 @@ type beat struct {
 func (m *Multiscaler) Beat(now time.Time) {
 	m.beating.Lock()
 	defer m.beating.Unlock()
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.unlockAndNotify()
 	m.sources.prune(now)
 	next := beat{now, m.sources.absent(now)}
@@ -39,7 +39,7 @@ func (m *Multiscaler) Beat(now time.Time) {
 		}
 		m.giveWay(i + 1)
 	}
-	m.share(now)
+	m.share(m.now) // Other calls may have moved the time on while the beat gave way.
 }
 
 func (m *Multiscaler) beat(r *revision) {

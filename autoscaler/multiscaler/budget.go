@@ -17,7 +17,7 @@ type clusterBudget struct {
 
 // Hold says which share of the revisions, from 0 to 1, this replica writes. It gets as much of the cluster's budget.
 func (m *Multiscaler) Hold(share float64, now time.Time) {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.unlockAndNotify()
 	b := &m.pacer.budget
 	b.share = share

@@ -2,6 +2,7 @@
 //
 // Growth is decided when a report arrives or a budget has room, and everything else on
 // one beat for all revisions. Time is an argument, so a virtual clock works as well as Run.
+// A call whose time is earlier than that of a previous call counts as made at the later time.
 package multiscaler
 
 import (
@@ -66,7 +67,9 @@ type Multiscaler struct {
 	// beating is held for a whole beat, which lets go of mu now and then.
 	beating sync.Mutex
 
-	mu        sync.Mutex
+	mu sync.Mutex
+	// now is the latest time that any call has brought.
+	now       time.Time
 	revisions map[collector.Key]*revision
 	// awake are the revisions that the next beat decides.
 	awake    []*revision
@@ -91,7 +94,7 @@ func New(changed func(collector.Key)) *Multiscaler {
 
 // Track adds a revision or updates it, and returns its status in that light.
 func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Status {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.unlockAndNotify()
 	m.pacer.budget.advance(now, target.Spec.ClusterPace)
 	r := m.revisions[key]
@@ -178,6 +181,14 @@ func (m *Multiscaler) decide(r *revision, step func(decider.Input) decider.Decis
 		m.pending = append(m.pending, r.key)
 	}
 	m.pacer.file(r)
+}
+
+// lockAt takes the lock and returns the time to use, which never decreases.
+// Callers read the clock before they wait for the lock, so their times can arrive out of order.
+func (m *Multiscaler) lockAt(now time.Time) time.Time {
+	m.mu.Lock()
+	m.now = later(m.now, now)
+	return m.now
 }
 
 func (m *Multiscaler) unlockAndNotify() {

@@ -36,7 +36,7 @@ func (m *Multiscaler) Due() time.Time {
 
 // Resume lets the growth go on for which a budget now has room.
 func (m *Multiscaler) Resume(now time.Time) {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.unlockAndNotify()
 	m.pacer.due = time.Time{}
 	for r := range m.pacer.paced {

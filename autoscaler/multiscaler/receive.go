@@ -8,7 +8,7 @@ import (
 
 // Receive takes a valid batch that arrived at now, and decides at once the revisions for which it calls for growth.
 func (m *Multiscaler) Receive(batch collector.Batch, now time.Time) {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.unlockAndNotify()
 	at, result := m.sources.hear(&batch, now)
 	if result != used {
@@ -26,7 +26,7 @@ func (m *Multiscaler) Receive(batch collector.Batch, now time.Time) {
 
 // ReceiveSample is Receive for a valid sample of Knative's protocol. Load that one source sends both ways counts once.
 func (m *Multiscaler) ReceiveSample(sample collector.Sample, now time.Time) {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.unlockAndNotify()
 	m.record(sample.Key, now, func(r *revision) verdict {
 		r.load.addSample(r.target.Spec, sample, now)
@@ -44,7 +44,7 @@ func (m *Multiscaler) Malformed() {
 
 // Lost says that messages were dropped on their way here. Nothing shrinks until later ones have made up for them.
 func (m *Multiscaler) Lost(now time.Time) {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.mu.Unlock()
 	m.sources.lose(now)
 }
@@ -52,7 +52,7 @@ func (m *Multiscaler) Lost(now time.Time) {
 // Expect names all the activators that are running and owe a batch every second.
 // While one of them is silent, no revision shrinks: it might hold requests for any.
 func (m *Multiscaler) Expect(activators []string, now time.Time) {
-	m.mu.Lock()
+	now = m.lockAt(now)
 	defer m.mu.Unlock()
 	m.sources.expect(activators, now)
 }
