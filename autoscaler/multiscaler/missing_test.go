@@ -156,3 +156,23 @@ func TestScrapesThatFailLowerNoCountHoweverShortTheWindowOrTheGap(t *testing.T) 
 		}
 	}
 }
+
+func TestPodsThatCannotBeScrapedAreReportedWhileAnActivatorIsSilentToo(t *testing.T) {
+	w := newWorld(t, func(target *Target) { target.Direct, target.Spec.BurstCapacity = true, 0 })
+	w.Expect([]string{"a"}, w.now)
+	load := 50.0
+	a, scrape := w.activator("a", 0), w.scraper("c", &load)
+	w.run(100, a.send, scrape)
+	load = -1
+	w.run(10, a.send, scrape)
+	w.run(10, scrape)
+	w.expect(5, "activator a is silent")
+	if !w.status().Blind {
+		t.Error("the silent activator hides that the pods cannot be scraped")
+	}
+
+	load, w.changes = 50, 0
+	if w.run(1, scrape); w.status().Blind || w.changes == 0 {
+		t.Errorf("after a scrape that worked, Blind is %t and the owner was told %d times", w.status().Blind, w.changes)
+	}
+}

@@ -122,7 +122,9 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from absenc
 	}
 
 	oldCount, oldCapacity, oldMissing, oldIdle := r.status.Count, r.status.ExcessBurstCapacity, r.status.Load.Missing, r.status.IdleSince
-	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: missing == unscraped, Scraped: r.load.scraped}
+	// missing names only one fault, so failing scrapes are looked up by themselves.
+	wasBlind, blind := r.status.Blind, r.scraperOutage(now) == unscraped
+	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: blind, Scraped: r.load.scraped}
 	if missing != "" && missing == r.gaps.reason && r.status.Settled() == decider.StageHold {
 		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
 	}
@@ -131,5 +133,5 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from absenc
 	hasPods := r.status.Count > 0 || r.target.Ready > 0
 	return r.status.Count != oldCount || !r.status.IdleSince.Equal(oldIdle) ||
 		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) ||
-		hasPods && missing != oldMissing
+		hasPods && (missing != oldMissing || blind != wasBlind)
 }
