@@ -42,7 +42,7 @@ func (l *LastPod) Keep(spec decider.Spec, retention time.Duration, decided, aske
 	case asked == 0 || spec.IdleTimeout > 0 || spec.Pause.AtZero(asked):
 	case now.Sub(l.awake) < spec.StableWindow:
 		return 1, "the last pod stays for one window"
-	case now.Sub(l.idle) < retention:
+	case now.Sub(l.idle) < retention && !spec.Unreachable: // As in a cluster, a revision without a route is not retained.
 		return 1, "scale-to-zero-pod-retention-period keeps 1"
 	}
 	return 0, ""
