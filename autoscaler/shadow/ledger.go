@@ -1,6 +1,10 @@
 package shadow
 
-import "github.com/swell/swell/autoscaler/explain"
+import (
+	"math"
+
+	"github.com/swell/swell/autoscaler/explain"
+)
 
 // ledger holds one service's sums.
 type ledger struct {
@@ -12,14 +16,14 @@ type ledger struct {
 // levels are those of all of a service's revisions.
 type levels struct {
 	revisions      int
-	knative, swell int32
+	knative, swell int64
 	unseen, short  bool
 }
 
 func (l *ledger) enter(r *revision) {
 	l.open.revisions++
-	l.open.knative += r.Replicas
-	l.open.swell += r.pods.asked()
+	l.open.knative += int64(r.Replicas)
+	l.open.swell += int64(r.pods.asked())
 	l.open.unseen = l.open.unseen || r.unseen
 	l.open.short = l.open.short || r.short()
 	if l.Seconds > 0 {
@@ -31,9 +35,9 @@ func (l *ledger) enter(r *revision) {
 
 // close charges the open levels for the time that has passed.
 func (l *ledger) close(seconds float64) {
-	charge := func(cost *explain.Cost, pods int32) {
+	charge := func(cost *explain.Cost, pods int64) {
 		cost.PodSeconds += float64(pods) * seconds
-		cost.PeakPods = max(cost.PeakPods, pods)
+		cost.PeakPods = max(cost.PeakPods, int32(min(pods, math.MaxInt32)))
 	}
 	l.Seconds += seconds
 	charge(&l.Knative, l.open.knative)

@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"encoding/json"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -128,5 +129,29 @@ func TestOnlyATrueClaimIsAnswered(t *testing.T) {
 		if w.Handler().ServeHTTP(recorder, request); recorder.Code != http.StatusBadRequest || !strings.Contains(recorder.Body.String(), want) {
 			t.Errorf("got %d %s, want %s", recorder.Code, recorder.Body, want)
 		}
+	}
+}
+
+func TestARevisionWithoutARouteIsNotChargedForTheRetentionPeriod(t *testing.T) {
+	for unreachable, want := range map[bool]int32{false: 1, true: 0} {
+		w := newWorld(t, 1)
+		w.revisions[0].Annotations = map[string]string{"autoscaling.knative.dev/scale-to-zero-pod-retention-period": "10m"}
+		w.pass(30, 5)
+		w.revisions[0].Unreachable = unreachable
+		w.pass(60, 0)
+		if got := get[explain.Revision](w, explain.SummariesPath, "shop/hello-1/1")[0]; got.Replicas != want {
+			t.Errorf("unreachable is %t: got %d pods (%s), want %d", unreachable, got.Replicas, got.Reason, want)
+		}
+	}
+}
+
+func TestTheSumOfAServicesRevisionsDoesNotOverflow(t *testing.T) {
+	w := newWorld(t, math.MaxInt32)
+	w.revisions = append(w.revisions, w.revisions[0])
+	w.revisions[1].Key.Name = "hello-2"
+	w.pass(2, 5)
+	want := explain.Cost{PodSeconds: 2 * math.MaxInt32, PeakPods: math.MaxInt32}
+	if got := w.compare(); got.Knative != want || got.Swell != want {
+		t.Errorf("got %+v, want %+v for both", got, want)
 	}
 }

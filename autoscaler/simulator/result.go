@@ -2,11 +2,13 @@ package simulator
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 )
 
-// Result is what a run cost and how it served. For several services it is their sum.
+// Result is what a run cost and how it served. For several services it is their sum,
+// in which PeakPods and the counts of the Timeline stop at math.MaxInt32.
 type Result struct {
 	Figures
 	// Timeline has one entry at 0, and one for each change.
@@ -62,9 +64,11 @@ func total(records []*record) Result {
 	var (
 		sum      record
 		services []Service
+		starts   int64
 	)
 	for _, r := range records {
-		services = append(services, Service{r.name, r.figures()})
+		figures := r.figures()
+		services, starts = append(services, Service{r.name, figures}), starts+figures.PodStarts
 		sum.podSeconds += r.podSeconds
 		sum.waits.arrived += r.waits.arrived
 		sum.waits.refused += r.waits.refused
@@ -73,7 +77,9 @@ func total(records []*record) Result {
 		sum.end = max(sum.end, r.end)
 	}
 	sum.timeline = mergeTimelines(records)
-	return Result{Figures: sum.figures(), Timeline: sum.timeline, Services: services, Samples: sum.samples.averages(sum.end)}
+	figures := sum.figures()
+	figures.PodStarts = starts // The merged timeline does not show the starts above its highest count.
+	return Result{Figures: figures, Timeline: sum.timeline, Services: services, Samples: sum.samples.averages(sum.end)}
 }
 
 func (r *record) figures() Figures {
@@ -89,8 +95,10 @@ func (r *record) figures() Figures {
 // mergeTimelines counts the pods of all services. Of changes at one time the falls come first, so that they make no false peak.
 func mergeTimelines(records []*record) []Change {
 	merged := []Change{{Reason: records[0].timeline[0].Reason}}
+	// Until the last loop, pods is the count at the start, and each entry holds only the size of its change.
+	var pods int64
 	for _, r := range records {
-		merged[0].Replicas += r.timeline[0].Replicas
+		pods += int64(r.timeline[0].Replicas)
 		for i, change := range r.timeline[1:] {
 			merged = append(merged, Change{change.Seconds, change.Replicas - r.timeline[i].Replicas, r.name + ": " + change.Reason})
 		}
@@ -98,8 +106,9 @@ func mergeTimelines(records []*record) []Change {
 	slices.SortStableFunc(merged[1:], func(a, b Change) int {
 		return cmp.Or(cmp.Compare(a.Seconds, b.Seconds), cmp.Compare(a.Replicas, b.Replicas))
 	})
-	for i := range merged[1:] {
-		merged[i+1].Replicas += merged[i].Replicas
+	for i := range merged {
+		pods += int64(merged[i].Replicas)
+		merged[i].Replicas = int32(min(pods, math.MaxInt32))
 	}
 	return merged
 }

@@ -38,8 +38,8 @@ type Sample struct {
 	Measured bool    `json:"measured"`
 	Load     float64 `json:"load"`
 	Waiting  float64 `json:"waiting"`
-	Replicas int32   `json:"replicas"`
-	Ready    int32   `json:"ready"`
+	Replicas int64   `json:"replicas"`
+	Ready    int64   `json:"ready"`
 	// Reason is that of the revision with the most pods.
 	Reason string `json:"reason"`
 }
@@ -120,7 +120,7 @@ func Sum(revisions []explain.Revision, now time.Time) Service {
 	for i := range revisions {
 		r := &revisions[i]
 		service.Revisions = append(service.Revisions, r.Name)
-		service.Replicas, service.Ready = service.Replicas+r.Replicas, service.Ready+r.Ready
+		service.Replicas, service.Ready = service.Replicas+int64(r.Replicas), service.Ready+int64(r.Ready)
 		if r.Replicas > main.Replicas {
 			main = r
 		}

@@ -19,7 +19,7 @@ func (v View) Table(scope string, height int) []string {
 	slices.SortStableFunc(services, func(a, b Service) int {
 		return cmp.Or(cmp.Compare(min(b.Waiting, 1), min(a.Waiting, 1)), cmp.Compare(b.Replicas, a.Replicas))
 	})
-	var ready, replicas int32
+	var ready, replicas int64
 	for _, s := range services {
 		ready, replicas = ready+s.Ready, replicas+s.Replicas
 	}
