@@ -103,6 +103,8 @@ type Load struct {
 	LastRequest time.Time
 	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.
 	Missing string
+	// Recovered says that only earlier load is missing: the windows have a gap, but Offered is complete again.
+	Recovered bool
 }
 
 // Input is all that a decision depends on, beside the decider's history.

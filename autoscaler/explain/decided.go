@@ -11,7 +11,8 @@ func Summary(d *decider.Decision, load decider.Load) Revision {
 		Class: "kpa.autoscaling.knative.dev", Reason: d.Reason(),
 		Hold: Hold{Stage: settled.String(), Says: d.Says(settled), Until: d.Until, Awaits: d.Awaits()},
 		Load: &Load{
-			Metric: string(spec.Metric), Target: spec.Target, LastSecond: load.Offered, Running: load.Running, Waiting: load.Waiting, Missing: load.Missing,
+			Metric: string(spec.Metric), Target: spec.Target, LastSecond: load.Offered, Running: load.Running, Waiting: load.Waiting,
+			Missing: load.Missing, Recovered: load.Recovered,
 			Stable: load.Stable, StableWindowSeconds: spec.StableWindow.Seconds(),
 			Panic: load.Panic, PanicWindowSeconds: spec.PanicWindow.Seconds(), Panicking: d.Panicking,
 		},

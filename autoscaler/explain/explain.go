@@ -62,6 +62,8 @@ type Load struct {
 	Waiting             float64 `json:"waiting"`
 	// Missing says why the load may be higher than it seems.
 	Missing string `json:"missing,omitempty"`
+	// Recovered says that only earlier load is missing: the windows have a gap, but LastSecond is complete again.
+	Recovered bool `json:"recovered,omitempty"`
 }
 
 // Stage is what one step made of the number. Says is empty if it left the number alone.

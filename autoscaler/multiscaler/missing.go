@@ -19,6 +19,11 @@ type gaps struct {
 
 func (g *gaps) doubt(now time.Time, reason string) { g.doubted, g.reason = now, reason }
 
+// recovered reports whether the only reason for missing load is a gap that has ended, and every source has had time to report since.
+func (g *gaps) recovered(missing string, now time.Time) bool {
+	return missing != "" && missing == g.reason && now.Sub(g.doubted) > silence
+}
+
 func (g *gaps) expectScrapes(due bool, now time.Time) {
 	if !due {
 		g.scrapesDue = time.Time{}

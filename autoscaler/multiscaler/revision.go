@@ -116,7 +116,7 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, from absenc
 	in := r.input(now)
 	in.Load = r.load.at(in.Spec, now)
 	missing, outage := r.missing(from, now)
-	in.Load.Missing = missing
+	in.Load.Missing, in.Load.Recovered = missing, r.gaps.recovered(missing, now)
 	if r.memory != nil {
 		in.Load.Recall = r.memory.recall
 	}

@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -79,8 +80,18 @@ func TestARecordingIsALoadThatTheSimulatorReadsAndNamesItsGaps(t *testing.T) {
 	if err = errors.Join(append(errs, err)...); err != nil {
 		t.Fatalf("%v in\n%s", err, &file)
 	}
-	if got := fmt.Sprint(load); got != "[{0s 3.5} {1s 1201} {4s 2} {4s 2}]" || recording.Gaps != 4 ||
+	if got := fmt.Sprint(load); got != "[{0s 3.5} {1s 1201} {4s 1201} {4s 1201}]" || recording.Gaps != 4 ||
 		strings.Count(file.String(), "# no \"answer\", at all\n") != 1 || !strings.Contains(file.String(), "# the load may be higher: activator a is silent\n") {
 		t.Errorf("got %s with %d gaps from\n%s", got, recording.Gaps, &file)
+	}
+}
+
+func TestSumsOfPodsDoNotOverflow(t *testing.T) {
+	var board Board
+	huge := revision(math.MaxInt32, 1, 0, "")
+	board.Update(map[Key][]explain.Revision{{"shop", "a"}: {huge, huge}, {"shop", "b"}: {huge}}, nil, start)
+	got := board.View().Table("shop", 0)
+	if !strings.HasSuffix(got[0], " 6442450938/6442450941.") || !strings.Contains(got[3], " 4294967292/4294967294 ") {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
 	}
 }

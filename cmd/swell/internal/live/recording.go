@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
+
+	"knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/cmd/swell/internal/screen"
@@ -20,12 +21,14 @@ type Recording struct {
 	Gaps int
 
 	began time.Time
-	load  float64
+	// load is that of the last row, and lastComplete that of the last sample that missed nothing.
+	load, lastComplete float64
 	// doubt is why the last sample was a gap.
 	doubt string
 }
 
 // Add takes what Source.Summaries has returned for one name. Through a gap, the last row holds.
+// A sample that may be too low counts only if it is above the last complete one.
 func (r *Recording) Add(summaries map[Key][]explain.Revision, problem error, now time.Time) error {
 	var revisions []explain.Revision
 	for _, all := range summaries {
@@ -51,7 +54,10 @@ func (r *Recording) Add(summaries map[Key][]explain.Revision, problem error, now
 		text += "# " + screen.Plain(doubt) + "\n"
 	}
 	if r.doubt = doubt; usable {
-		r.load = sum.Load
+		if doubt == "" {
+			r.lastComplete = sum.Load
+		}
+		r.load = max(sum.Load, r.lastComplete)
 		text += r.row(now)
 	}
 	_, err := io.WriteString(r.Out, text)
@@ -67,9 +73,14 @@ func (r *Recording) judge(sum *Service, revisions []explain.Revision, problem er
 	case r.Metric != "" && sum.Metric != r.Metric:
 		return false, "the metric has changed to " + sum.Metric
 	}
-	// A revision at zero has nothing to miss.
-	if i := slices.IndexFunc(revisions, func(r explain.Revision) bool { return r.Load != nil && r.Load.Missing != "" && r.Replicas > 0 }); i >= 0 {
-		return true, "the load may be higher: " + revisions[i].Load.Missing
+	for _, revision := range revisions {
+		switch load := revision.Load; {
+		case revision.Replicas == 0: // It has nothing to miss.
+		case load == nil && revision.Class == autoscaling.KPA:
+			return true, "the load may be higher: the autoscaler has not answered for " + revision.Name
+		case load != nil && load.Missing != "" && !load.Recovered:
+			return true, "the load may be higher: " + load.Missing
+		}
 	}
 	return true, ""
 }
