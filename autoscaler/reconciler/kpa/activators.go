@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
@@ -16,20 +17,14 @@ import (
 // swellActivators leaves out stock ones, which send nothing while they are idle.
 const swellActivators = "app=activator,app.kubernetes.io/part-of=swell"
 
-// watchActivators calls changed with the names of all ready activators.
-func watchActivators(ctx context.Context, changed func(names []string)) error {
+// watchActivators calls changed with what countActivators makes of their pods.
+func watchActivators(ctx context.Context, changed func(ready []string, alive int)) error {
 	factory := informers.NewSharedInformerFactoryWithOptions(kubeclient.Get(ctx), 0, informers.WithNamespace(system.Namespace()),
 		informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.LabelSelector = swellActivators }))
 	pods := factory.Core().V1().Pods()
 	registration, err := pods.Informer().AddEventHandler(controller.HandleAll(func(any) {
 		all, _ := pods.Lister().List(labels.Everything()) // A lister cannot fail to list.
-		var names []string
-		for _, pod := range all {
-			if isReady(pod) {
-				names = append(names, pod.Name)
-			}
-		}
-		changed(names)
+		changed(countActivators(all))
 	}))
 	if err != nil {
 		return err
@@ -39,4 +34,20 @@ func watchActivators(ctx context.Context, changed func(names []string)) error {
 		return errors.New("stopped before the activators were listed")
 	}
 	return nil
+}
+
+// countActivators returns the names of the ready activators, and the number whose process may be running.
+//
+// A survey ends once it has that number of answers, so the number must cover all that can answer: an activator
+// that drains is not ready but still has requests, and one that starts answers before its pod's status shows it.
+func countActivators(pods []*corev1.Pod) (ready []string, alive int) {
+	for _, pod := range pods {
+		if isReady(pod) {
+			ready = append(ready, pod.Name)
+		}
+		if phase := pod.Status.Phase; pod.Spec.NodeName != "" && phase != corev1.PodSucceeded && phase != corev1.PodFailed {
+			alive++
+		}
+	}
+	return ready, alive
 }

@@ -63,23 +63,23 @@ func NewController(ctx context.Context, configMaps configmap.Watcher, survey Sur
 		base:            &autoscaling.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: sksinformer.Get(ctx).Lister()},
 		pods:            indexed,
 		replicas:        replicas{dynamicclient.Get(ctx), scaleListers(ctx, deployments)},
-		sparer:          sparer{survey: survey, client: kubeclient.Get(ctx).CoreV1()},
+		victims:         victimPicker{survey: survey, client: kubeclient.Get(ctx).CoreV1()},
 		activatorInPath: probeActivator,
 		now:             time.Now,
 	}
 	impl := podautoscaler.NewImpl(ctx, r, autoscalingapi.KPA)
 	impl.Concurrency = workers
 	scaler := multiscaler.New(func(key collector.Key) { impl.EnqueueKey(types.NamespacedName(key)) })
-	r.tracker = scaler
+	r.tracker, r.jobs = scaler, newJobRunner(leases, impl.EnqueueKey)
 
 	resync, err := shared.WatchClass(ctx, impl, autoscalingapi.KPA, r.forget)
 	r.config.watch(ctx, configMaps, resync)
 	labelled := pkgreconciler.LabelExistsFilterFunc(serving.RevisionLabelKey)
 	byLabel := controller.HandleAll(impl.EnqueueLabelOfNamespaceScopedResource("", serving.RevisionLabelKey))
 	err = errors.Join(err, shared.On(pods.Informer(), labelled, byLabel), shared.On(deployments, labelled, byLabel), r.export(otel.GetMeterProvider()),
-		watchActivators(ctx, func(names []string) {
-			scaler.Expect(names, time.Now())
-			r.sparer.activators.Store(int32(len(names)))
+		watchActivators(ctx, func(ready []string, alive int) {
+			scaler.Expect(ready, time.Now())
+			r.victims.activators.Store(int32(alive))
 		}))
 	return &Controller{scaler, r.explainer(), impl, leases, resync}, err
 }

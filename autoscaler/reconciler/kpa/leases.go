@@ -99,6 +99,11 @@ func (l *leases) watch(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// inTerm runs work with a context that ends with the term of the revision's lease.
+func (l *leases) inTerm(ctx context.Context, key string, work func(context.Context) error) error {
+	return l.byName[l.buckets.Owner(key)].Do(ctx, work)
+}
+
 // fenced hides the reconciler from Knative's elector, and lets it write only within a term.
 type fenced struct {
 	leases *leases
@@ -106,7 +111,7 @@ type fenced struct {
 }
 
 func (f fenced) Reconcile(ctx context.Context, key string) error {
-	return f.leases.byName[f.leases.buckets.Owner(key)].Do(ctx, func(ctx context.Context) error { return f.inner.Reconcile(ctx, key) })
+	return f.leases.inTerm(ctx, key, func(ctx context.Context) error { return f.inner.Reconcile(ctx, key) })
 }
 
 // Run scales the revisions whose leases it wins, and follows the others. When ctx ends it hands its leases over.

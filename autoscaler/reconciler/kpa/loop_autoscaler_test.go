@@ -34,6 +34,9 @@ import (
 // longestLag is that of a watch that works.
 const longestLag = 400 * milli
 
+// jobLag lets a reconcile come to rest before a job that it started or cancelled goes on, so that a seed always tells the same story.
+const jobLag = 3 * time.Microsecond
+
 // withDefaults spares each reconcile the parsing of Knative's defaults.
 var withDefaults = apiconfig.ToContext(context.Background(), apiconfig.FromContextOrDefaults(context.Background()))
 
@@ -80,7 +83,7 @@ func (l *loop) startAutoscaler(name string) {
 		replicas: replicas{loopDynamic{}, func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 			return cache.NewGenericLister(a.caches[kindDeployment], resource.GroupResource()), nil
 		}},
-		sparer: sparer{survey: a.survey, client: loopPods{}},
+		victims: victimPicker{survey: a.survey, client: loopPods{}},
 		activatorInPath: func(ctx context.Context, _ *v1alpha1.PodAutoscaler, _ *memory) (passed bool) {
 			l.locked(func() { passed = !workerOf(ctx).revision.exposed })
 			return passed
@@ -90,6 +93,10 @@ func (l *loop) startAutoscaler(name string) {
 	own.config.setAutoscaler(a.ctx, &corev1.ConfigMap{Data: l.configMap})
 	generated := podautoscaler.NewReconciler(a.ctx, logger, loopServing{}, palisters.NewPodAutoscalerLister(a.caches[kindAutoscaler]), events, own, autoscalingapi.KPA)
 	a.controller = Controller{Scaler: scaler, leases: &leases{buckets: l.buckets, byName: map[string]*election.Lease{}}}
+	own.jobs = newJobRunner(a.controller.leases, func(key types.NamespacedName) {
+		time.Sleep(jobLag)
+		a.enqueue(key)
+	})
 	a.reconciler = fenced{a.controller.leases, generated}
 	for _, r := range l.revisions {
 		w := &loopWorker{autoscaler: a, revision: r, dice: l.fork(), begin: make(chan struct{}, 1)}
@@ -173,6 +180,7 @@ func (a *loopAutoscaler) planResume() {
 
 // survey waits in vain while an activator cannot answer, and when reconciles are to be slow.
 func (a *loopAutoscaler) survey(ctx context.Context, _ collector.Survey, _ int) collector.Occupancy {
+	time.Sleep(jobLag)
 	answered := make(chan struct{})
 	a.locked(func() {
 		a.reach(cueSurvey)

@@ -26,6 +26,8 @@ type memory struct {
 	warned    shared.Warned
 	probe     probeState
 	changes   changes
+	// markJob is nil unless one is under way, or has ended since the last reconcile.
+	markJob *markJob
 	// shown is read by the explainer, beside the reconciles.
 	shown atomic.Pointer[snapshot]
 }

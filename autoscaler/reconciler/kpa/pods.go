@@ -2,6 +2,7 @@ package kpa
 
 import (
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +10,7 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"knative.dev/serving/pkg/apis/serving"
+	"knative.dev/serving/pkg/resources"
 )
 
 const byRevision = "revision"
@@ -25,7 +27,7 @@ func indexPods(informer cache.SharedIndexInformer) (corelisters.PodLister, error
 
 func trimPod(pod *corev1.Pod) *corev1.Pod {
 	trimmed := &corev1.Pod{ObjectMeta: trimMeta(pod.ObjectMeta), Status: corev1.PodStatus{Phase: pod.Status.Phase, PodIP: pod.Status.PodIP}}
-	trimmed.Annotations = only(pod.Annotations, corev1.PodDeletionCost)
+	trimmed.Annotations = only(pod.Annotations, corev1.PodDeletionCost, savedCostKey)
 	if isReady(pod) {
 		trimmed.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 	}
@@ -40,11 +42,31 @@ func trimMeta(meta metav1.ObjectMeta) metav1.ObjectMeta {
 	}
 }
 
-func only(all map[string]string, key string) map[string]string {
-	if value, found := all[key]; found {
-		return map[string]string{key: value}
+// only returns nil if none of the keys is there.
+func only(all map[string]string, keys ...string) (kept map[string]string) {
+	for _, key := range keys {
+		if value, found := all[key]; found {
+			if kept == nil {
+				kept = map[string]string{}
+			}
+			kept[key] = value
+		}
 	}
-	return nil
+	return kept
+}
+
+// listPods returns those of a revision's pods that pass the filter.
+func listPods(revision resources.PodAccessor, filter resources.PodFilter) (pods []*corev1.Pod, err error) {
+	err = revision.ProcessPods(func(pod *corev1.Pod) { pods = append(pods, pod) }, filter)
+	return pods, err
+}
+
+func isServing(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && isReady(pod) }
+
+func isReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
 }
 
 // transform lets all but a From pass, so that trimming twice does no harm.

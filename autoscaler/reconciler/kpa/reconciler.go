@@ -40,7 +40,8 @@ type reconciler struct {
 	base     *autoscaling.Base
 	pods     corelisters.PodLister
 	replicas replicas
-	sparer   sparer
+	victims  victimPicker
+	jobs     jobRunner
 	memories shared.Memories[memory]
 	// activatorInPath reports what a recent probe showed, and starts another if need be.
 	activatorInPath func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool
@@ -87,15 +88,12 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 		return err
 	}
 
-	next := r.plan(ctx, v)
+	next := r.awaitVictims(ctx, v, r.plan(ctx, v))
 	applying := warnings(v, next)
 	defer func() {
 		v.memory.warned.Warn(ctx, pa, applying)
 		v.show(next, applying)
 	}()
-	if next.replicas < v.scale.replicas {
-		r.sparer.spare(ctx, v, next.replicas)
-	}
 	if next.replicas != v.scale.replicas {
 		if err := r.replicas.write(ctx, v, next.replicas); apierrors.IsConflict(err) {
 			return controller.NewRequeueAfter(rewrite) // The watch brings the change sooner.
@@ -148,6 +146,9 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 		m.resolved = settings.Resolve(*m.settings.Cluster, m.settings.Annotations, m.concurrency)
 	}
 	m.wroteLast = m.wroteLast && !follower
+	if follower && m.markJob != nil {
+		m.markJob.cancel() // Victims that were picked in this term would be out of date in the next.
+	}
 	v := &view{pa: pa, memory: m, settings: m.resolved, follower: follower, now: r.now()}
 
 	var err error

@@ -2,6 +2,7 @@ package kpa
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -40,6 +41,7 @@ import (
 	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/test/wait"
 )
 
 const (
@@ -86,6 +88,9 @@ type world struct {
 	written *v1alpha1.PodAutoscalerStatus
 	// spared holds the surveys and the writes to pods.
 	spared []string
+	// podCache is what the reconciler sees of the pods, and enqueued gets a value whenever a job ends.
+	podCache cache.Indexer
+	enqueued chan struct{}
 }
 
 func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time) multiscaler.Status {
@@ -129,8 +134,9 @@ func index[T runtime.Object](t *testing.T, objects ...T) cache.Indexer {
 }
 
 func newWorld(t *testing.T, s state) *world {
-	w := &world{state: s, t: t, now: time.Now(), events: record.NewFakeRecorder(10)}
+	w := &world{state: s, t: t, now: time.Now(), events: record.NewFakeRecorder(10), enqueued: make(chan struct{}, 100)}
 	w.pa = w.podAutoscaler()
+	w.podCache = index(t, w.pods()...)
 	var services []*netv1alpha1.ServerlessService
 	if s.mode != "" {
 		services = append(services, w.serverlessService())
@@ -144,7 +150,7 @@ func newWorld(t *testing.T, s state) *world {
 	w.own = &reconciler{
 		tracker: w,
 		base:    &autoscaling.Base{NetworkingClient: network, SKSLister: netlisters.NewServerlessServiceLister(index(t, services...))},
-		pods:    corelisters.NewPodLister(index(t, w.pods()...)),
+		pods:    corelisters.NewPodLister(w.podCache),
 		replicas: replicas{dynamic, func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 			return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
 		}},
@@ -153,8 +159,10 @@ func newWorld(t *testing.T, s state) *world {
 	}
 	core := &corefake.FakeCoreV1{Fake: &clienttesting.Fake{}}
 	core.AddReactor("patch", "pods", w.recordMark)
-	w.own.sparer.survey, w.own.sparer.client = w.survey, core
-	w.own.sparer.activators.Store(2)
+	w.own.victims.survey, w.own.victims.client = w.survey, core
+	w.own.victims.activators.Store(2)
+	w.own.jobs = newJobRunner(nil, func(types.NamespacedName) { w.enqueued <- struct{}{} })
+	w.own.jobs.inTerm = func(ctx context.Context, _ string, work func(context.Context) error) error { return work(ctx) }
 	w.own.config.setAutoscaler(w.context(), &corev1.ConfigMap{Data: words("", s.configMap)})
 	w.outer = podautoscaler.NewReconciler(w.context(), zap.NewNop().Sugar(), knative, palisters.NewPodAutoscalerLister(index(t, w.pa)), w.events, w.own, autoscalingapi.KPA)
 	if leader, ok := w.outer.(pkgreconciler.LeaderAware); ok && !s.follower {
@@ -230,8 +238,11 @@ func (w *world) pods() []*corev1.Pod {
 	pods := make([]*corev1.Pod, w.ready)
 	for i := range pods {
 		pods[i] = &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint(i), Labels: w.pa.Labels, Annotations: map[string]string{corev1.PodDeletionCost: w.costs[fmt.Sprint(i)]}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint(i), Labels: w.pa.Labels},
 			Status:     corev1.PodStatus{PodIP: fmt.Sprint(i), Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		}
+		if cost, set := w.costs[pods[i].Name]; set {
+			pods[i].Annotations = map[string]string{corev1.PodDeletionCost: cost}
 		}
 	}
 	return pods
@@ -246,18 +257,32 @@ func (w *world) survey(_ context.Context, survey collector.Survey, expected int)
 	return w.occupancy
 }
 
-// recordMark runs under the fake's lock.
+// recordMark applies a patch to the cached pod. It runs under the fake's lock.
 func (w *world) recordMark(action clienttesting.Action) (bool, runtime.Object, error) {
 	patch := action.(clienttesting.PatchAction)
 	verb := "unmark "
 	if strings.Contains(string(patch.GetPatch()), firstToGo) {
 		verb = "mark "
 	}
-	if len(w.writes) > 0 {
-		w.t.Errorf("a pod was marked after %q", w.writes)
-	}
 	w.spared = append(w.spared, verb+patch.GetName())
-	return true, &corev1.Pod{}, nil
+	var changes struct {
+		Metadata struct{ Annotations map[string]*string }
+	}
+	if err := json.Unmarshal(patch.GetPatch(), &changes); err != nil {
+		return true, nil, err
+	}
+	pod := w.pod(patch.GetName()).DeepCopy()
+	for key, value := range changes.Metadata.Annotations {
+		if delete(pod.Annotations, key); value != nil {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, *value)
+		}
+	}
+	return true, pod, w.podCache.Update(trimPod(pod))
+}
+
+func (w *world) pod(name string) *corev1.Pod {
+	pod, _, _ := w.podCache.GetByKey("default/" + name) // A store in memory cannot fail.
+	return pod.(*corev1.Pod)
 }
 
 // record notes each call to the API server in a few words.
@@ -288,8 +313,24 @@ func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error
 	return true, write.GetObject(), nil
 }
 
-// reconcile returns the writes, then the Events, then the wait until the next reconcile.
+// reconcile is reconcileOnce. If that leaves a scale-down waiting for its victims, it returns the reconcile that follows the wait.
 func (w *world) reconcile() []string {
+	w.t.Helper()
+	writes := w.reconcileOnce()
+	if m := w.own.memories.Find(types.NamespacedName{Namespace: "default", Name: "hello"}, w.pa.UID); m == nil || m.markJob == nil || m.markJob.fall.replicas == 0 {
+		return writes
+	}
+	if scales(writes) {
+		w.t.Errorf("got %q before the victims were picked", writes)
+	}
+	wait.Receive(w.t, "the victims are picked", w.enqueued)
+	return w.reconcileOnce()
+}
+
+func scales(writes []string) bool { return strings.Contains(strings.Join(writes, ""), `"replicas"`) }
+
+// reconcileOnce returns the writes, then the Events, then the wait until the next reconcile.
+func (w *world) reconcileOnce() []string {
 	w.t.Helper()
 	w.writes = nil
 	err := w.outer.Reconcile(w.context(), "default/hello")
