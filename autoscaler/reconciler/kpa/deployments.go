@@ -18,7 +18,7 @@ import (
 
 var (
 	deploymentResource = appsv1.SchemeGroupVersion.WithResource("deployments")
-	ownsReplicas       = &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:replicas":{}}}`)}
+	ownsReplicas       = metav1.NewFieldsV1(`{"f:spec":{"f:replicas":{}}}`)
 )
 
 // watchDeployments returns a synced informer of the revisions' Deployments, as PodScalables.

@@ -63,7 +63,7 @@ func TestOnlyTheFirstTrackOfARevisionThatWasScaledBeforeHasAPast(t *testing.T) {
 
 func TestTheLastChangeIsThatOfTheOwnerOfTheReplicas(t *testing.T) {
 	entry := func(second int64, subresource, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Time: new(metav1.Unix(second, 0)), Subresource: subresource, FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
+		return metav1.ManagedFieldsEntry{Time: new(metav1.Unix(second, 0)), Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
 	got := replicasChanged([]metav1.ManagedFieldsEntry{
 		entry(1, "", `{"f:spec":{"f:replicas":{}}}`), entry(2, "", `{"f:spec":{"f:template":{}}}`), entry(3, "status", `{"f:status":{"f:replicas":{}}}`), {},

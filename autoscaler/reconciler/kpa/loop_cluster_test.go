@@ -147,7 +147,7 @@ func (r *loopRevision) replicas() int32 { return *r.deployment.Spec.Replicas }
 func (r *loopRevision) setReplicas(count int32) {
 	next := *r.deployment
 	next.Spec.Replicas, next.Generation, next.ResourceVersion = &count, next.Generation+1, r.nextVersion()
-	next.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.Now().Rfc3339Copy()), FieldsV1: &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:replicas":{}}}`)}}}
+	next.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.Now().Rfc3339Copy()), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:replicas":{}}}`)}}
 	r.deployment, r.history = &next, append(r.history, setting{r.now(), count})
 	r.publish(kindDeployment)
 	r.after(r.between(5*milli, 200*milli), r.controlPods)

@@ -32,7 +32,7 @@ func past(v *view) *decider.Past {
 func replicasChanged(entries []metav1.ManagedFieldsEntry) (changed time.Time) {
 	for _, entry := range entries {
 		if entry.Subresource != "status" && entry.Time != nil && entry.Time.After(changed) &&
-			entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:replicas"`)) {
+			entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:replicas"`)) {
 			changed = entry.Time.Time
 		}
 	}

@@ -18,7 +18,7 @@ import (
 func TestATrimmedDeploymentKeepsItsScale(t *testing.T) {
 	scaled := time.Unix(1000, 0)
 	entry := func(at time.Time, subresource, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Time: &metav1.Time{Time: at}, Subresource: subresource, FieldsV1: &metav1.FieldsV1{Raw: []byte(fields)}}
+		return metav1.ManagedFieldsEntry{Time: &metav1.Time{Time: at}, Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
 	deployments := cache.NewSharedIndexInformer(nil, &appsv1.Deployment{}, 0, nil)
 	if err := deployments.GetIndexer().Add(trimDeployment(&appsv1.Deployment{
