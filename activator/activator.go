@@ -29,7 +29,7 @@ type Options struct {
 	// Only, if set, is the revision of every request, and its pods are plain HTTP
 	// servers: they have no queue-proxy, and are not probed.
 	Only *collector.Key
-	// Memory is the bytes that all requests together may take.
+	// Memory is the bytes that all requests together may take. Short requests may take a seventh more. See also NoteMemory.
 	Memory int64
 
 	// IdleConnections and IdleConnectionsPerPod bound those kept open to pods.
@@ -90,7 +90,7 @@ type Activator struct {
 	probes, requests *transport
 	proxy            *httputil.ReverseProxy
 	telemetry        telemetry
-	memory           memory
+	budget           *budget
 	link             atomic.Pointer[Link]
 
 	mu    sync.RWMutex
@@ -99,11 +99,12 @@ type Activator struct {
 
 // New returns an activator that knows no revision yet.
 func New(options Options) *Activator {
-	// The first two are Knative's.
+	// These two defaults are Knative's.
 	options.IdleConnections, options.IdleConnectionsPerPod = cmp.Or(options.IdleConnections, 1000), cmp.Or(options.IdleConnectionsPerPod, 100)
+	// Knative gives a probe 300 ms, which an app with a slow readiness check would never pass.
 	options.ProbeTimeout = cmp.Or(options.ProbeTimeout, time.Second)
 	a := &Activator{options: options, pools: map[collector.Key]*pool{}}
-	a.memory.limit, a.memory.pools = cmp.Or(options.Memory, defaultMemory), a.allPools
+	a.budget = newBudget(cmp.Or(options.Memory, defaultMemory), a.allPools)
 	a.link.Store(&Link{})
 	a.probes = newTransport(&options, dialPlain, dialPlain)
 	if a.requests = a.probes; options.DialTLS != nil {

@@ -62,12 +62,12 @@ func readsAhead(r *http.Request, limit int64) bool {
 	return r.ProtoMajor == 1 && r.ContentLength > 0 && r.ContentLength <= limit && r.Header.Get("Expect") == ""
 }
 
-func (e *exchange) readAhead(r *http.Request, m *memory) {
+func (e *exchange) readAhead(r *http.Request, b *budget) {
 	switch {
 	case e.revision.FullDuplex || e.Err() != nil:
 		return
 	case readsAhead(r, smallBody):
-	case readsAhead(r, largeBody) && m.plentiful() && e.pool.growWhileWaiting(e, r.ContentLength):
+	case readsAhead(r, largeBody) && b.plentiful() && e.pool.growWhileWaiting(e, r.ContentLength):
 	default:
 		return
 	}

@@ -42,6 +42,8 @@ type exchange struct {
 	status  int
 	written int64
 	body    *requestBody
+	// upgrade is set from a pod's 101 until the relay starts.
+	upgrade *upgrade
 
 	mu    sync.Mutex
 	timer *time.Timer

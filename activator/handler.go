@@ -93,15 +93,15 @@ func (a *Activator) forward(w http.ResponseWriter, r *http.Request) {
 		if e.end(); broken != nil && !errors.Is(context.Cause(e), errTimeout) {
 			panic(broken)
 		}
-		a.conclude(e, broken != nil)
+		a.conclude(e, r, broken != nil)
 	}()
 
 	_, waiting := a.telemetry.span(e, "throttler_try")
 	err := e.pool.enter(e)
 	if err == nil {
 		defer e.pool.leave(e)
-		a.memory.makeRoom(e)
-		e.readAhead(r, &a.memory)
+		a.budget.makeRoom(e, r)
+		e.readAhead(r, a.budget)
 		err = e.await()
 	}
 	if endSpan(waiting, err); err != nil {
@@ -114,10 +114,13 @@ func (a *Activator) forward(w http.ResponseWriter, r *http.Request) {
 		r = r.WithContext(ctx)
 	}
 	a.proxy.ServeHTTP(e, r)
+	if e.upgrade != nil && e.upgrade.response != nil {
+		e.relay()
+	}
 }
 
 // conclude answers for the pod if the request was cut short.
-func (a *Activator) conclude(e *exchange, broken bool) {
+func (a *Activator) conclude(e *exchange, r *http.Request, broken bool) {
 	err := context.Cause(e)
 	switch {
 	case err == nil, errors.Is(err, context.Canceled):
@@ -131,6 +134,9 @@ func (a *Activator) conclude(e *exchange, broken bool) {
 		_, _ = io.WriteString(e, errTimeout.Error())
 	case e.status != 0:
 	case errors.As(err, new(refusal)):
+		if errors.Is(err, errFull) && r.ProtoMajor == 1 {
+			e.Header().Set("Connection", "close") // A kept connection would go on taking memory.
+		}
 		e.Header().Set("Retry-After", retryAfter)
 		http.Error(e, err.Error(), http.StatusServiceUnavailable)
 	case errors.Is(err, errBody):

@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	knative "knative.dev/serving/pkg/activator"
-
-	"github.com/swell/swell/collector"
 	"github.com/swell/swell/test/wait"
 )
 
@@ -26,7 +23,7 @@ func (r *rig) expectRefusal(answers <-chan answer, words string) {
 
 func (r *rig) awaitEmpty() {
 	r.t.Helper()
-	wait.For(r.t, "no request takes memory", func() bool { return r.memory.used.Load() == 0 })
+	wait.For(r.t, "no request takes memory", func() bool { return r.budget.memory.estimated.Load() == 0 && r.budget.files.estimated.Load() == 0 })
 }
 
 // raw starts a POST on a connection of its own, with the given further headers and start of a body.
@@ -34,6 +31,7 @@ func (r *rig) raw(rest string) net.Conn {
 	conn, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", r.address)
 	check(r.t, err)
 	r.t.Cleanup(func() { _ = conn.Close() })
+	check(r.t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	_, err = io.WriteString(conn, "POST / HTTP/1.1\r\nHost: hello.default.svc.cluster.local\r\n"+rest)
 	check(r.t, err)
 	return conn
@@ -113,44 +111,6 @@ func TestABodyThatWasReadAheadArrivesWhole(t *testing.T) {
 		r.expect(held, http.StatusOK, fmt.Sprint(true, size))
 		r.awaitEmpty()
 	}
-}
-
-func TestWhenMemoryRunsOutTheRevisionWithMostRequestsPays(t *testing.T) {
-	neighbour := collector.Key{Namespace: "default", Name: "neighbour"}
-	toNeighbour := func(r *rig) <-chan answer {
-		request := r.request(http.MethodGet, "/", nil)
-		request.Header.Set(knative.RevisionHeaderName, neighbour.Name)
-		return r.send(request)
-	}
-	t.Run("with its newest waiting one", func(t *testing.T) {
-		r := newRig(t, Revision{}, func(o *Options) { o.Memory = 11 * requestWeight })
-		r.set(Revision{Key: neighbour})
-		var flood []<-chan answer
-		for i := range 10 {
-			flood = append(flood, r.get("/"))
-			r.awaitLoad(0, float64(i+1))
-		}
-		r.expectRefusal(r.get("/"), "the activator is full")
-		r.awaitLoad(0, 10)
-		cold := toNeighbour(r)
-		r.expectRefusal(flood[9], "the activator is full")
-		r.set(Revision{Key: neighbour, Pods: readyPods(newPod(t, named("a", nil)))})
-		r.expect(cold, http.StatusOK, "a")
-	})
-	t.Run("with its next one, if all are stuck on a pod", func(t *testing.T) {
-		release := make(chan struct{})
-		defer close(release)
-		pods := readyPods(newPod(t, named("a", release)))
-		r := newRig(t, Revision{Pods: pods}, func(o *Options) { o.Memory = 11 * requestWeight })
-		r.set(Revision{Key: neighbour, Pods: pods})
-		r.awaitUsable(1)
-		for range 5 {
-			r.get("/hold")
-		}
-		r.awaitLoad(5, 0)
-		r.expectRefusal(r.get("/"), "the activator is full")
-		r.expect(toNeighbour(r), http.StatusOK, "a")
-	})
 }
 
 func TestOversizedHeadersAreRefused(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // pool is one revision's pods and the requests that wait for them.
 type pool struct {
 	options  *Options
-	memory   *memory
+	budget   *budget
 	link     *atomic.Pointer[Link]
 	probe    prober
 	revision atomic.Pointer[Revision]
@@ -30,8 +30,10 @@ type pool struct {
 	// turn rotates the choice among equally loaded pods.
 	turn    int
 	waiting list.List
-	// requests counts the waiting and the running.
-	requests int
+	// requests counts the waiting and the running, and upgraded those of them that have become connections.
+	requests, upgraded int
+	// arrivals has the requests in the order in which they came, for shedding the newest.
+	arrivals list.List
 	closed   bool
 	// lendable says that slots are agreed on with other activators.
 	lendable bool
@@ -66,7 +68,7 @@ type pod struct {
 }
 
 func newPool(a *Activator, revision Revision) *pool {
-	p := &pool{options: &a.options, memory: &a.memory, link: &a.link, probe: a.probeQueueProxy, pods: map[string]*pod{}}
+	p := &pool{options: &a.options, budget: a.budget, link: &a.link, probe: a.probeQueueProxy, pods: map[string]*pod{}}
 	if a.options.Only != nil {
 		p.probe = probeListener
 	}

@@ -71,6 +71,9 @@ func (a *Activator) send(r *http.Request) (*http.Response, error) {
 		began := time.Now()
 		response, err := a.telemetry.toPod.RoundTrip(r)
 		a.telemetry.metrics.tried(e, r, began, response, err)
+		if e.upgrade != nil {
+			return nil, e.upgrade.accept(r, response)
+		}
 		if !errors.Is(err, errUnsent) || e.Err() != nil || !e.body.canSend() {
 			return response, err
 		}
@@ -98,6 +101,8 @@ func (e proxyError) Error() string { return e.detail }
 func proxyFailed(_ http.ResponseWriter, r *http.Request, err error) {
 	summary := "the pod did not answer"
 	switch {
+	case errors.Is(err, errUpgraded):
+		return
 	case errors.Is(err, errHandshake):
 		summary = errHandshake.Error()
 	case errors.Is(err, errDial):

@@ -12,6 +12,7 @@ import (
 	"knative.dev/networking/pkg/http/header"
 	knative "knative.dev/serving/pkg/activator"
 
+	"github.com/swell/swell/test/echo"
 	"github.com/swell/swell/test/wait"
 )
 
@@ -74,7 +75,7 @@ func TestH2CStreamsBothWaysWithTrailers(t *testing.T) {
 	h2c := &http.Transport{Protocols: new(http.Protocols)}
 	h2c.Protocols.SetUnencryptedHTTP2(true)
 	body, send := io.Pipe()
-	response, err := h2c.RoundTrip(r.request(http.MethodPost, "/", body))
+	response, err := h2c.RoundTrip(r.request(http.MethodPost, "/", body).WithContext(wait.Context(t)))
 	check(t, err)
 	defer response.Body.Close()
 
@@ -92,44 +93,6 @@ func TestH2CStreamsBothWaysWithTrailers(t *testing.T) {
 	}
 }
 
-func echoSocket(w http.ResponseWriter, r *http.Request) {
-	conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)
-	if err != nil {
-		return
-	}
-	defer conn.Close()
-	for {
-		kind, message, err := conn.ReadMessage()
-		if err != nil || conn.WriteMessage(kind, message) != nil {
-			return
-		}
-	}
-}
-
-func (r *rig) socket() (conn *websocket.Conn, echo func()) {
-	conn, response, err := websocket.DefaultDialer.Dial("ws://"+r.address, r.request(http.MethodGet, "/", nil).Header)
-	check(r.t, err)
-	check(r.t, response.Body.Close())
-	return conn, func() {
-		r.t.Helper()
-		check(r.t, conn.WriteMessage(websocket.TextMessage, []byte("hello")))
-		if _, message, err := conn.ReadMessage(); err != nil || string(message) != "hello" {
-			r.t.Fatalf("got %q, %v", message, err)
-		}
-	}
-}
-
-func TestAWebSocketHoldsItsSlotUntilItCloses(t *testing.T) {
-	r := newRig(t, Revision{Concurrency: 1, Pods: readyPods(newPod(t, echoSocket))})
-	conn, echo := r.socket()
-	echo()
-	next := r.get("/")
-	r.awaitLoad(1, 1)
-	echo()
-	check(t, conn.Close())
-	r.expect(next, http.StatusBadRequest, "")
-}
-
 func TestAPodThatDropsARequestGivesABadGateway(t *testing.T) {
 	r := newRig(t, Revision{Pods: readyPods(newPod(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))})
 	r.expect(r.send(r.request(http.MethodPost, "/", nil)), http.StatusBadGateway, "the pod did not answer\n")
@@ -140,12 +103,12 @@ func TestDrainingFailsReadinessAndFinishesEveryRequest(t *testing.T) {
 	release := make(chan struct{})
 	r := newRig(t, Revision{Pods: readyPods(newPod(t, func(w http.ResponseWriter, r *http.Request) {
 		if websocket.IsWebSocketUpgrade(r) {
-			echoSocket(w, r)
+			echo.ServeWebSocket(w, r)
 		} else {
 			named("a", release)(w, r)
 		}
 	}))})
-	conn, echo := r.socket()
+	conn, checkEcho := r.socket()
 	long := r.get("/hold")
 	r.awaitLoad(2, 0)
 
@@ -171,7 +134,7 @@ func TestDrainingFailsReadinessAndFinishesEveryRequest(t *testing.T) {
 	wait.For(t, "the listener closes", func() bool { return kubelet() == 0 })
 	close(release)
 	r.expect(long, http.StatusOK, "a")
-	echo()
+	checkEcho()
 	if len(r.stopped) > 0 {
 		t.Error("Serve returned while a WebSocket was open")
 	}

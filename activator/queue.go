@@ -31,7 +31,8 @@ type ticket struct {
 	ignored bool
 	weight  int64
 	pod     *pod
-	place   *list.Element
+	// place is in the queue while the request waits, and arrival in the list of all requests.
+	place, arrival *list.Element
 	// granted is closed when the ticket gets its pod. It is nil for a request that never waited.
 	granted chan struct{}
 }
@@ -46,8 +47,9 @@ func (p *pool) enter(e *exchange) error {
 	if p.waiting.Len() >= cmp.Or(e.revision.MaxQueued, maxQueued) {
 		return refusal(fmt.Sprintf("%d requests already wait for this revision", p.waiting.Len()))
 	}
-	p.weigh(e.weight)
-	// While anyone waits there is no free slot, so this overtakes nobody.
+	p.charge(e.weight, 1)
+	e.arrival = p.arrivals.PushBack(e)
+	// While anyone waits there is no free slot or no memory, so this overtakes nobody.
 	if pod := p.choose(); pod != nil {
 		p.seat(e, pod, e.began)
 	} else {
@@ -109,7 +111,8 @@ func (p *pool) leave(e *exchange) {
 	defer p.mu.Unlock()
 	now := time.Now()
 	e.metered.End(now)
-	p.weigh(-e.weight)
+	p.charge(-e.weight, -1)
+	p.arrivals.Remove(e.arrival)
 	p.requests--
 	if e.place != nil {
 		p.dequeue(e)
@@ -122,7 +125,7 @@ func (p *pool) leave(e *exchange) {
 
 func (p *pool) seat(e *exchange, pod *pod, now time.Time) {
 	e.pod = pod
-	p.weigh(requestWeight)
+	p.charge(podWeight, 1)
 	if pod.running++; pod.running > pod.own {
 		pod.borrowed = now
 	}
@@ -130,14 +133,14 @@ func (p *pool) seat(e *exchange, pod *pod, now time.Time) {
 
 func (p *pool) release(e *exchange) {
 	e.pod.running--
-	p.weigh(-requestWeight)
+	p.charge(-podWeight, -1)
 	p.dropIfDone(e.pod)
 	e.pod = nil
 }
 
 // dispatch hands free slots to the longest waiting. A request is tied to no pod before that.
 func (p *pool) dispatch(now time.Time) {
-	for p.waiting.Len() > 0 {
+	for p.waiting.Len() > 0 && p.canSeat() {
 		pod := p.choose()
 		if pod == nil {
 			return

@@ -26,7 +26,7 @@ import (
 
 var key = collector.Key{Namespace: "default", Name: "hello"}
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +53,7 @@ func newRig(t *testing.T, revision Revision, changes ...func(*Options)) *rig {
 	}
 	r := &rig{
 		Activator: New(options),
-		t:         t, address: listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}},
+		t:         t, address: listener.Addr().String(), client: &http.Client{Transport: &http.Transport{}, Timeout: time.Minute},
 		stop: stop, stopped: make(chan error, 1),
 	}
 	r.set(revision)
@@ -72,6 +72,13 @@ func (r *rig) request(method, target string, body io.Reader) *http.Request {
 	check(r.t, err)
 	request.Header.Set(knative.RevisionHeaderName, key.Name)
 	request.Header.Set(knative.RevisionHeaderNamespace, key.Namespace)
+	return request
+}
+
+// requestFor is a GET for another revision of the same namespace.
+func (r *rig) requestFor(revision, target string) *http.Request {
+	request := r.request(http.MethodGet, target, nil)
+	request.Header.Set(knative.RevisionHeaderName, revision)
 	return request
 }
 
@@ -159,8 +166,12 @@ func newPod(t *testing.T, app http.HandlerFunc) *testPod {
 }
 
 // named answers with its name. For the path /hold, it first waits for a value or the end of release.
+// With the query "early", its header comes before that wait.
 func named(name string, release <-chan struct{}) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery == "early" {
+			_ = http.NewResponseController(w).Flush()
+		}
 		if r.URL.Path == "/hold" {
 			select {
 			case <-release:

@@ -18,14 +18,17 @@ import (
 )
 
 func TestServerSentEventsAreNotBuffered(t *testing.T) {
-	next := make(chan struct{})
+	next := make(chan struct{}, 1)
 	r := newRig(t, Revision{Pods: readyPods(newPod(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		w.Header().Set("Trailer", "Count")
 		for i := range 3 {
 			_, _ = fmt.Fprintln(w, "data:", i)
 			_ = http.NewResponseController(w).Flush()
-			<-next
+			select {
+			case <-next:
+			case <-t.Context().Done():
+			}
 		}
 		w.Header().Set("Count", "3")
 	}))})

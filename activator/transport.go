@@ -84,7 +84,8 @@ func (d dialer) connect(ctx context.Context, address string) (net.Conn, error) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
-		defer time.AfterFunc(max(e.revision.MaxWait-time.Since(e.began), shortestDial), cancel).Stop()
+		limit := time.AfterFunc(max(e.revision.MaxWait-time.Since(e.began), shortestDial), cancel)
+		defer limit.Stop()
 	}
 	conn, err := d(ctx, address)
 	switch {

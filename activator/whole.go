@@ -19,8 +19,8 @@ const maxResponseHeader = 10 << 20
 
 // wholeRequests is an HTTP/1.1 client for requests that can be written in one go, with Go's own writer and parser.
 //
-// http.Transport sends a GET again if a kept connection breaks before the answer, although the app may
-// have acted on it, and cannot be told not to. It also hands each request between three goroutines.
+// http.Transport hands each request between three goroutines, which costs CPU: see BenchmarkClients. It also hides
+// the connection, which is needed to prove that a request never arrived, and to relay an upgrade without buffers.
 type wholeRequests struct {
 	dial dialer
 	idle idleConns
@@ -60,7 +60,10 @@ func (t *wholeRequests) RoundTrip(r *http.Request) (*http.Response, error) {
 		_ = body.Close()
 		return nil, err
 	case response.StatusCode == http.StatusSwitchingProtocols:
-		response.Body = upgraded{conn.reader, conn.Conn}
+		if e := exchangeOf(r.Context()); e != nil {
+			e.upgrade = &upgrade{conn: conn}
+		}
+		response.Body = conn
 		return response, nil
 	}
 	body.reader, body.reusable = response.Body, !response.Close && !r.Close
@@ -145,20 +148,4 @@ func (b *responseBody) finish(complete bool) {
 		conn.close()
 	}
 	b.conn = nil
-}
-
-// upgraded reads first what came in with the response's header.
-type upgraded struct {
-	reader io.Reader
-	net.Conn
-}
-
-func (u upgraded) Read(p []byte) (int, error) { return u.reader.Read(p) }
-
-// CloseWrite passes a client's half-close on.
-func (u upgraded) CloseWrite() error {
-	if conn, ok := u.Conn.(interface{ CloseWrite() error }); ok {
-		return conn.CloseWrite()
-	}
-	return http.ErrNotSupported
 }

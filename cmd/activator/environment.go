@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"os"
-	"runtime/debug"
+	"io/fs"
 	"time"
 
 	"github.com/kelseyhightower/envconfig"
@@ -11,11 +11,9 @@ import (
 	"github.com/swell/swell/activator"
 )
 
-// Of the container's memory, requests may take one share, and the Go runtime aims to stay below the other.
-const requestShare, runtimeShare = 0.6, 0.85
-
-// readEnvironment takes the variables of Knative's activator, and the container's memory limit in bytes.
-func readEnvironment(options *activator.Options) error {
+// readEnvironment takes the variables of Knative's activator. It returns a gauge if the container's memory limit is
+// known: from MEMORY_LIMIT or, as under the Knative Operator, only from the cgroups that are mounted at cgroups.
+func readEnvironment(options *activator.Options, cgroups fs.FS) (*memoryGauge, error) {
 	var env struct {
 		MaxIdleProxyConns        uint32        `split_words:"true"`
 		MaxIdleProxyConnsPerHost uint32        `split_words:"true"`
@@ -23,15 +21,18 @@ func readEnvironment(options *activator.Options) error {
 		MemoryLimit              uint64        `split_words:"true"`
 	}
 	if err := envconfig.Process("", &env); err != nil {
-		return err
+		return nil, err
 	}
 	if env.ProbeTimeout < 0 {
-		return fmt.Errorf("PROBE_TIMEOUT is %v: want more than 0", env.ProbeTimeout)
+		return nil, fmt.Errorf("PROBE_TIMEOUT is %v: want more than 0", env.ProbeTimeout)
 	}
 	options.IdleConnections, options.IdleConnectionsPerPod = int(env.MaxIdleProxyConns), int(env.MaxIdleProxyConnsPerHost)
-	options.ProbeTimeout, options.Memory = env.ProbeTimeout, int64(requestShare*float64(env.MemoryLimit))
-	if env.MemoryLimit > 0 && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(runtimeShare * float64(env.MemoryLimit)))
+	options.ProbeTimeout = env.ProbeTimeout
+	group, limit := findCgroup(cgroups)
+	gauge := &memoryGauge{group: group, limit: cmp.Or(int64(env.MemoryLimit), limit)}
+	if gauge.limit == 0 {
+		return nil, nil
 	}
-	return nil
+	options.Memory = gauge.share(ceilingShare)
+	return gauge, nil
 }

@@ -35,7 +35,8 @@ func run(ctx context.Context, c *boot.Component) error {
 		Meter: collector.NewMeter(c.Pod, time.Now()), Logger: c.Logger, Passthrough: config.EnableMeshPodAddressability,
 		Metrics: c.Metrics, Traces: c.Traces, RequestLog: logging.NewSyncFileWriter(os.Stdout),
 	}
-	if err := readEnvironment(&options); err != nil {
+	gauge, err := readEnvironment(&options, os.DirFS("/sys/fs/cgroup"))
+	if err != nil {
 		return err
 	}
 	secure := &encryption{}
@@ -43,6 +44,9 @@ func run(ctx context.Context, c *boot.Component) error {
 		options.DialTLS, options.DialTLSHTTP2 = secure.http1.dial, secure.http2.dial
 	}
 	a := activator.New(options)
+	if gauge != nil {
+		go gauge.run(ctx, a.NoteMemory)
+	}
 	cluster := discovery.New(discovery.Options{
 		Kube: kubeclient.Get(ctx), Revisions: revisioninformer.Get(ctx), ConfigMaps: c.ConfigMaps, Network: config,
 	})
