@@ -1,5 +1,5 @@
 # Overwrites Knative's Deployment, so its name, selector, container name and ports are Knative's.
-# Its Service, account and HorizontalPodAutoscaler stay. The last one sets the replicas, from the CPU request.
+# Its Service and account stay.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -8,6 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: knative-serving
     app.kubernetes.io/component: activator
+    app.kubernetes.io/version: swell-devel
 spec:
   selector:
     matchLabels: {app: activator, role: activator}
@@ -20,6 +21,7 @@ spec:
         role: activator
         app.kubernetes.io/name: knative-serving
         app.kubernetes.io/component: activator
+        app.kubernetes.io/version: swell-devel
         app.kubernetes.io/part-of: swell # The autoscaler expects reports from pods with this label.
     spec:
       serviceAccountName: activator
@@ -75,3 +77,25 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
+---
+# Overwrites Knative's, which looks only at CPU. It keeps Knative's labels, so that the way back restores that one.
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: activator
+  namespace: knative-serving
+  labels: {app.kubernetes.io/name: knative-serving, app.kubernetes.io/component: activator}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: activator}
+  minReplicas: 1
+  maxReplicas: 20
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 100}
+    - type: ContainerResource # Idle connections take memory and no CPU. This is half of the limit.
+      containerResource:
+        name: memory
+        container: activator
+        target: {type: AverageValue, averageValue: 300Mi}

@@ -1,4 +1,5 @@
 # Both overwrite Knative's own and keep its labels, so that the way back restores them.
+# The first differs from the one in config/activator.yaml only in minReplicas.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
@@ -14,6 +15,11 @@ spec:
       resource:
         name: cpu
         target: {type: Utilization, averageUtilization: 100}
+    - type: ContainerResource # Idle connections take memory and no CPU. This is half of the limit.
+      containerResource:
+        name: memory
+        container: activator
+        target: {type: AverageValue, averageValue: 300Mi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

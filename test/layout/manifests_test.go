@@ -2,7 +2,6 @@ package layout
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -18,6 +17,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
+
+	"github.com/swell/swell/test/wait"
 )
 
 const (
@@ -80,7 +81,7 @@ func TestEveryContainerIsLockedDownProbedAndSized(t *testing.T) {
 }
 
 func TestOurDeploymentsFitThePlaceOfKnatives(t *testing.T) {
-	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "knative.dev/serving").Output()
+	module, err := wait.Command(t, "go", "list", "-m", "-f", "{{.Dir}}", "knative.dev/serving").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +122,8 @@ func TestNoPasswordIsShippedAndTheWayBackFindsEveryObjectOnce(t *testing.T) {
 	seen := map[string]bool{"ConfigMap config-autoscaler": true} // It is the user's.
 	for _, object := range objects[metav1.PartialObjectMetadata](t, "", base, ha, shadow) {
 		id := object.Kind + " " + object.Name
-		if seen[id] {
+		// TestTheActivatorScalesOnMemoryInBothInstalls holds the two copies of that object equal.
+		if seen[id] && id != "HorizontalPodAutoscaler activator" {
 			t.Errorf("%s overwrites another", id)
 		}
 		seen[id] = true
@@ -185,11 +187,28 @@ func TestHighAvailabilityGivesEachWorkloadReplicasABudgetAndSpreading(t *testing
 	}
 }
 
+func TestTheActivatorScalesOnMemoryInBothInstalls(t *testing.T) {
+	hpas := objects[autoscalingv2.HorizontalPodAutoscaler](t, "HorizontalPodAutoscaler", root+"/config/activator.yaml", root+"/config/ha/activator.yaml")
+	if len(hpas) != 2 {
+		t.Fatalf("got %d HorizontalPodAutoscalers, want one for each install", len(hpas))
+	}
+	if hpas[1].Spec.MinReplicas = hpas[0].Spec.MinReplicas; !reflect.DeepEqual(hpas[0], hpas[1]) {
+		t.Errorf("they differ in more than minReplicas: %+v", hpas)
+	}
+	container := objects[appsv1.Deployment](t, "Deployment", root+"/config/activator.yaml")[0].Spec.Template.Spec.Containers[0]
+	metrics := hpas[0].Spec.Metrics
+	cpu, memory := metrics[0].Resource, metrics[1].ContainerResource
+	if cpu.Name != corev1.ResourceCPU || memory.Name != corev1.ResourceMemory || memory.Container != container.Name ||
+		memory.Target.AverageValue.Value()*2 != container.Resources.Limits.Memory().Value() {
+		t.Errorf("got %+v, want CPU and half of the memory limit", metrics)
+	}
+}
+
 // hack/release.sh replaces this value with that of the release.
 func TestDeploymentsAndTheirPodsNameSwellsVersion(t *testing.T) {
 	const key, want = "app.kubernetes.io/version", "swell-devel"
 	for _, d := range objects[appsv1.Deployment](t, "Deployment", base, shadow) {
-		if d.Name != "activator" && (d.Labels[key] != want || d.Spec.Template.Labels[key] != want) {
+		if d.Labels[key] != want || d.Spec.Template.Labels[key] != want {
 			t.Errorf("%s has the version %q, and its pods %q", d.Name, d.Labels[key], d.Spec.Template.Labels[key])
 		}
 	}
@@ -209,7 +228,7 @@ func TestOneSelectorLeavesOutExactlyTheBindingsToAllUsers(t *testing.T) {
 	}
 }
 
-func TestTheStepsForTheOperatorApplyAndDeleteAllButKnativesDeployments(t *testing.T) {
+func TestTheStepsForTheOperatorApplyAndDeleteAllButWhatTheOperatorOwns(t *testing.T) {
 	page, err := os.ReadFile(root + "/docs/install.md")
 	if err != nil {
 		t.Fatal(err)
@@ -221,7 +240,7 @@ func TestTheStepsForTheOperatorApplyAndDeleteAllButKnativesDeployments(t *testin
 		return slices.Sorted(slices.Values(all))
 	}
 	want := slices.DeleteFunc(ids(base), func(id string) bool {
-		return slices.Contains([]string{"Deployment activator", "Deployment autoscaler", "Deployment autoscaler-hpa"}, id)
+		return slices.Contains([]string{"Deployment activator", "Deployment autoscaler", "Deployment autoscaler-hpa", "HorizontalPodAutoscaler activator"}, id)
 	})
 	_, steps, _ := strings.Cut(string(page), "## With the Knative Operator")
 	for _, command := range []string{"ko apply", "kubectl delete"} {
