@@ -1,4 +1,4 @@
-// Command app is the service of the end-to-end tests. It answers after ?ms=N milliseconds.
+// Command app is the service of the end-to-end tests. It answers after ?ms=N milliseconds, and echoes on a WebSocket.
 package main
 
 import (
@@ -9,6 +9,10 @@ import (
 	"os"
 	"strconv"
 	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/swell/swell/test/echo"
 )
 
 func main() {
@@ -31,6 +35,10 @@ func main() {
 // With ?early, it does so before it waits. For the path /pod, the pod's name is the body.
 // With ?trailer, a trailer follows the body, as gRPC's status does, and names the protocol of the request.
 func answer(w http.ResponseWriter, r *http.Request) {
+	if websocket.IsWebSocketUpgrade(r) {
+		echo.ServeWebSocket(w, r)
+		return
+	}
 	pod, _ := os.Hostname()
 	w.Header().Set("Pod", pod)
 	w.Header().Set("Revision", os.Getenv("K_REVISION"))

@@ -15,14 +15,14 @@ type contender struct {
 	name    string
 	command []string
 	// holds says that it can keep requests for a revision with no pods.
-	holds            bool
-	cpu, p99, memory []float64
+	holds                    bool
+	cpu, p99, memory, socket []float64
 }
 
 // turn gives each measure a fresh process, so that none inherits another's garbage.
 func (c *contender) turn() error {
 	if c.holds {
-		if err := c.with(c.measureMemory); err != nil {
+		if err := errors.Join(c.with(c.measureMemory), c.with(c.measureSockets)); err != nil {
 			return err
 		}
 	}
@@ -71,6 +71,11 @@ func (c *contender) measureSpeed(p process) error {
 func (c *contender) measureMemory(p process) error {
 	before := p.resident()
 	return holding(func() { c.memory = append(c.memory, (p.resident()-before)/held) })
+}
+
+func (c *contender) measureSockets(p process) error {
+	before := p.resident()
+	return idling(func() { c.socket = append(c.socket, (p.resident()-before)/held) })
 }
 
 type process int

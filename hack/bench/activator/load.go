@@ -8,10 +8,14 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/gorilla/websocket"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/swell/swell/test/echo"
 )
 
 const (
@@ -150,4 +154,30 @@ func holding(look func()) error {
 		})
 	}
 	return checks.Wait()
+}
+
+// idling calls look while WebSockets are idle that have each echoed 40 KB, and fails unless all of them still echo afterwards.
+func idling(look func()) error {
+	var sockets []*websocket.Conn
+	defer func() {
+		for _, socket := range sockets {
+			_ = socket.Close()
+		}
+	}()
+	header, message := http.Header{"Knative-Serving-Namespace": {*space}, "Knative-Serving-Revision": {warm}}, make([]byte, 40_000)
+	for range held {
+		socket, _, err := websocket.DefaultDialer.Dial("ws://"+front, header) //nolint:bodyclose // An upgrade has no body.
+		if err != nil {
+			return err
+		}
+		if sockets = append(sockets, socket); !echo.Returns(socket, message) {
+			return errors.New("a new WebSocket does not echo")
+		}
+	}
+	time.Sleep(2 * time.Second)
+	look()
+	if slices.ContainsFunc(sockets, func(socket *websocket.Conn) bool { return !echo.Returns(socket, nil) }) {
+		return errors.New("a WebSocket was not held")
+	}
+	return nil
 }

@@ -15,7 +15,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gorilla/websocket"
 	netproxy "knative.dev/networking/pkg/http/proxy"
+
+	"github.com/swell/swell/test/echo"
 )
 
 var (
@@ -47,9 +50,15 @@ func serveBare() error {
 	return (&http.Server{Addr: front, Handler: proxy, ReadHeaderTimeout: time.Minute}).ListenAndServe()
 }
 
-// servePod answers requests and probes alike, with the word that a queue-proxy gives a probe.
+// servePod answers requests and probes alike, with the word that a queue-proxy gives a probe. It echoes on a WebSocket.
 func servePod() error {
-	answer := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "queue") }
+	answer := func(w http.ResponseWriter, r *http.Request) {
+		if websocket.IsWebSocketUpgrade(r) {
+			echo.ServeWebSocket(w, r)
+		} else {
+			_, _ = io.WriteString(w, "queue")
+		}
+	}
 	return (&http.Server{Addr: *pod, Handler: http.HandlerFunc(answer), ReadHeaderTimeout: time.Minute}).ListenAndServe()
 }
 
@@ -83,21 +92,24 @@ func run() error {
 		}
 	}
 
-	cpu, latency, memory := figure{}, figure{}, figure{}
+	cpu, latency, memory, socket := figure{}, figure{}, figure{}, figure{}
 	for _, c := range contenders {
 		cpu[c.name], latency[c.name] = percentile(c.cpu, 0.5), percentile(c.p99, 0.5)-percentile(direct, 0.5)
 		if c.holds {
-			memory[c.name] = percentile(c.memory, 0.5)
+			memory[c.name], socket[c.name] = percentile(c.memory, 0.5), percentile(c.socket, 0.5)
 		}
-		log.Printf("%s by round: CPU %.3g s, p99 %.3g s, memory %.0f bytes", c.name, c.cpu, c.p99, c.memory)
+		log.Printf("%s by round: CPU %.3g s, p99 %.3g s, held request %.0f bytes, idle WebSocket %.0f bytes", c.name, c.cpu, c.p99, c.memory, c.socket)
 	}
 	log.Printf("straight to the pod by round: p99 %.3g s", direct)
 	fmt.Printf("%-28s %10s %10s %8s %8s %14s\n", "", "Swell", "Knative", "ratio", "target", "ReverseProxy")
 	cpu.print("cpuPerRequest, µs", 1e6, 0.75)
 	latency.print("p99AddedLatency, µs", 1e6, 1)
 	memory.print("memoryPerHeldRequest, KiB", 1.0/1024, 0.7)
+	socket.print("memoryPerIdleWebSocket, KiB", 1.0/1024, 0.4)
 
-	data, err := json.MarshalIndent(map[string]figure{"cpuPerRequest": cpu, "p99AddedLatency": latency, "memoryPerHeldRequest": memory}, "", "  ")
+	data, err := json.MarshalIndent(map[string]figure{
+		"cpuPerRequest": cpu, "p99AddedLatency": latency, "memoryPerHeldRequest": memory, "memoryPerIdleWebSocket": socket,
+	}, "", "  ")
 	if err != nil {
 		return err
 	}
