@@ -17,5 +17,5 @@ func versionText() string {
 	if own == "" || own == "(devel)" {
 		own = "devel"
 	}
-	return own + ", for Knative Serving " + preflight.Release
+	return own + ", for Knative Serving " + preflight.Releases
 }

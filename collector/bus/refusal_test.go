@@ -87,13 +87,13 @@ func TestASlowLoginSucceeds(t *testing.T) {
 				return
 			}
 			go func() {
-				defer client.Close()
+				defer func() { _ = client.Close() }()
 				time.Sleep(1500 * time.Millisecond)
 				upstream, err := new(net.Dialer).DialContext(t.Context(), "tcp", s.Addr().String())
 				if err != nil {
 					return
 				}
-				defer upstream.Close()
+				defer func() { _ = upstream.Close() }()
 				go func() { _, _ = io.Copy(client, upstream) }()
 				_, _ = io.Copy(upstream, client)
 			}()

@@ -4,10 +4,11 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/swell/swell/test/wait"
 )
 
 func TestThePreflightFindsLiveMistakesAndRunsAsAPluginOfKubectl(t *testing.T) {
@@ -20,7 +21,7 @@ func TestThePreflightFindsLiveMistakesAndRunsAsAPluginOfKubectl(t *testing.T) {
 		check(t, os.Symlink(os.Getenv("SWELL"), filepath.Join(dir, name)))
 	}
 	plugin := func(args ...string) (string, error) {
-		command := exec.CommandContext(t.Context(), "kubectl", args...)
+		command := wait.Command(t, "kubectl", args...)
 		command.Env = append(os.Environ(), "PATH="+dir+":"+os.Getenv("PATH"))
 		output, err := command.CombinedOutput()
 		return string(output), err

@@ -38,4 +38,5 @@ func TestSwap(t *testing.T) {
 	// This outlasts the hand-over of the lease, the hold after it, and the old activator's drain.
 	consistently(t, "3 pods after the swap", 70*time.Second, enough)
 	cold.wake()
+	eventually(t, "the holder is the only backend", holderIsTheOnlyBackend(t))
 }
