@@ -1,5 +1,14 @@
 package decider
 
+import "time"
+
+var activationStage = stage{
+	name: "activation", verb: verbs("activation-scale asks for", ""),
+	apply: func(e *evaluation, count int32) (result int32, until time.Time) {
+		return activate(e.Input.Spec, e.counts[StageMemory], count), until
+	},
+}
+
 // activate lifts the count to the activation scale while there is any load.
 func activate(spec Spec, want, count int32) int32 {
 	if want == 0 {

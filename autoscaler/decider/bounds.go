@@ -1,5 +1,27 @@
 package decider
 
+import "time"
+
+var boundsStage = stage{
+	name: "bounds", apply: applyBounds, awaits: always("the setting changes"), alwaysNamed: true,
+	verb: func(d *Decision, raised bool) string {
+		if _, setting := d.Input.Spec.floor(); raised {
+			return setting + " asks for"
+		}
+		return scheduled(d.Input.Spec.scheduledMax, "max-scale") + " allows"
+	},
+}
+
+func applyBounds(e *evaluation, count int32) (result int32, until time.Time) {
+	spec := &e.Input.Spec
+	result = spec.Bound(count)
+	// Finding a schedule's next change is slow. Only an explanation and the deadline of a tick need it.
+	if spec.Schedule != nil && (result != count || e.free == upOrDown && !e.deadline.Equal(e.Input.Now)) {
+		until = spec.Schedule.Next(e.Input.Now)
+	}
+	return result, until
+}
+
 // Bound keeps a count within the spec's bounds. Where they cross, the maximum wins.
 func (s Spec) Bound(count int32) int32 {
 	floor, _ := s.floor()

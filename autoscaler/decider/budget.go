@@ -3,19 +3,15 @@ package decider
 import (
 	"math"
 	"time"
+
+	"github.com/swell/swell/autoscaler/internal/tuning"
 )
 
-const (
-	// repaid is the share of a budget's income that pays off debt. The rest is
-	// free, so that a stream of first pods cannot stop all other growth.
-	repaid = 0.75
-	// longestDebt bounds the debt, in seconds of income.
-	longestDebt = 60
-	// longestWait keeps the wait at a tiny rate within a Duration.
-	longestWait = 365 * 24 * time.Hour
-)
+// longestWait keeps the wait at a tiny rate within a Duration.
+const longestWait = 365 * 24 * time.Hour
 
-// Budget lets any T seconds add at most rate*T + max(1, rate) pods. The zero value is unlimited.
+// Budget is a token bucket of pods that can go into debt. In any T seconds it lets a workload add at most rate*T + max(1, rate) pods.
+// The zero value is unlimited.
 type Budget struct {
 	rate, tokens, debt float64
 	at                 time.Time
@@ -27,7 +23,7 @@ func (b *Budget) Advance(now time.Time, rate float64) {
 		*b = Budget{tokens: math.Inf(1), at: now}
 	} else if now.After(b.at) {
 		income := min(b.rate*now.Sub(b.at).Seconds(), math.MaxFloat64)
-		paid := min(b.debt, max(income*repaid, b.tokens+income-b.size()))
+		paid := min(b.debt, max(income*tuning.Values.Limits.RepaidShare, b.tokens+income-b.size()))
 		b.tokens, b.debt, b.at = b.tokens+income-paid, b.debt-paid, now
 	}
 	b.rate = rate
@@ -43,12 +39,12 @@ func (b *Budget) Room() int32 {
 	if b.rate == 0 {
 		return math.MaxInt32
 	}
-	return whole(math.Floor(b.tokens + slack))
+	return clampInt32(math.Floor(b.tokens + slack))
 }
 
 // Step is the least room worth a write while more is wanted: half a second's income.
-// It leaves the other half for the write's delay, which so costs no speed.
-func (b *Budget) Step() int32 { return whole(max(1, math.Floor(b.rate/2))) }
+// The bucket holds a whole second's income, so a write that is up to half a second late loses none.
+func (b *Budget) Step() int32 { return clampInt32(max(1, math.Floor(b.rate/2))) }
 
 // Charge pays for pods. What the budget cannot pay now becomes debt.
 func (b *Budget) Charge(pods int32) {
@@ -71,10 +67,12 @@ func (b *Budget) Due(pods int32) time.Time {
 	if short <= 0 || b.rate == 0 {
 		return b.at
 	}
-	seconds := min(min(short/(1-repaid), short+b.debt)/b.rate, longestWait.Seconds())
+	seconds := min(min(short/(1-tuning.Values.Limits.RepaidShare), short+b.debt)/b.rate, longestWait.Seconds())
 	return b.at.Add(time.Duration(math.Ceil(seconds*1e3-slack)) * time.Millisecond)
 }
 
 func (b *Budget) size() float64 { return max(1, b.rate) }
 
-func (b *Budget) mostDebt() float64 { return max(1, b.rate*longestDebt) }
+func (b *Budget) mostDebt() float64 { return max(1, b.rate*tuning.Values.Limits.LongestDebtSeconds) }
+
+func (b *Budget) full() bool { return b.rate == 0 || b.debt == 0 && b.tokens == b.size() }

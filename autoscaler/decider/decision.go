@@ -1,43 +1,12 @@
 package decider
 
-import "time"
-
-// Stage is one step from load to count. Their values are their order, and may change.
-type Stage int
-
-// The stages. Each has a file of its own, but the last three share pace.go.
-const (
-	StageWindows Stage = iota
-	StageTolerance
-	StageRebound
-	StageRush
-	StageMemory
-	StageSpare
-	StageRatio
-	StageActivation
-	StagePanic
-	StageStabilize
-	StageLapse
-	StagePolicies
-	StageIdle
-	StageHold
-	StageBounds
-	StagePause
-	StagePace
-	StagePending
-	StageBudget
-	// Stages is their number.
-	Stages
+import (
+	"cmp"
+	"fmt"
+	"time"
 )
 
-func (s Stage) String() string {
-	return [Stages]string{
-		"windows", "tolerance", "rebound", "rush", "memory", "spare", "ratio", "activation", "panic",
-		"stabilize", "lapse", "policies", "idle", "hold", "bounds", "pause", "pace", "pending", "budget",
-	}[s]
-}
-
-// Decision is a count and how it came about.
+// Decision is a replica count and how it came about.
 type Decision struct {
 	Count int32
 	// ExcessBurstCapacity is negative when the activator should be in the request path.
@@ -49,28 +18,65 @@ type Decision struct {
 	Input Input
 
 	counts [Stages]int32
-	rush   rush
-	// slowed is the direction of a move that is not finished.
+	// reasons holds the reason of the largest proposal in each stage that has any.
+	reasons [StageSpare]Reason
+	// fastScaleUp is kept so that the next decision can hold its pods.
+	fastScaleUp Proposal
+	// slowed is the direction, 1 or -1, of a move that a limit has stopped short.
 	slowed int
-	// adopted marks a count that was found, not decided.
-	adopted bool
 }
 
-// After returns what a stage made of the number.
+// After returns the count after a stage.
 func (d *Decision) After(stage Stage) int32 { return d.counts[stage] }
 
-// Settled returns the last stage that changed the number.
+// Settled returns the last stage that changed the count.
 func (d *Decision) Settled() Stage {
 	stage := Stages - 1
-	for stage > StageWindows && !d.changed(stage) {
+	for !d.changed(stage) {
 		stage--
 	}
 	return stage
 }
 
-// changed counts a pause even where it agrees with the load.
+// changed is always true of the first stage, and of a pause even where it agrees with the load.
 func (d *Decision) changed(stage Stage) bool {
-	return d.counts[stage] != d.counts[stage-1] || stage == StagePause && d.Paused()
+	return stage == StageWindows || d.counts[stage] != d.counts[stage-1] || stage == StagePause && d.Paused()
 }
 
 func (d *Decision) raised(stage Stage) bool { return d.counts[stage] > d.counts[stage-1] }
+
+// Reason explains the count in one line: what the load wants, and what else settled it.
+func (d *Decision) Reason() string {
+	reason, settled := d.Says(StageWindows), d.Settled()
+	for stage := StageWindows + 1; stage <= settled; stage++ {
+		if stage == settled || stages[stage].alwaysNamed && d.raised(stage) && (stage == StagePause || !d.Paused()) {
+			reason += "; " + d.Says(stage)
+		}
+	}
+	return reason
+}
+
+// Says explains what one stage made of the count. It is empty if the stage left the count alone.
+func (d *Decision) Says(stage Stage) string {
+	switch verb := stages[stage].verb; {
+	case !d.changed(stage):
+		return ""
+	case verb != nil:
+		return fmt.Sprintf("%s %d", verb(d, d.raised(stage)), d.counts[stage])
+	case d.reasons[stage] == nil:
+		return "no load measured yet" // The count was adopted.
+	}
+	return d.reasons[stage].say(d, d.counts[stage])
+}
+
+// Awaits completes "until ..." with what, other than time, lets the count move on. It may be empty if Until is set.
+func (d *Decision) Awaits() string {
+	if !d.Until.IsZero() {
+		return ""
+	}
+	var event string
+	if awaits := stages[d.Settled()].awaits; awaits != nil {
+		event = awaits(d)
+	}
+	return cmp.Or(event, "the load changes")
+}

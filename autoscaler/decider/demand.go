@@ -1,16 +1,25 @@
 package decider
 
-import "math"
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// windowsRule asks for the pods that serve the average load at the target.
+var windowsRule = proposer{StageWindows, func(e *evaluation) Proposal {
+	return Proposal{Pods: wanted(e.Input, e.demand()), MayAdd: true, Reason: averageLoad{}}
+}}
 
 // demand is the load to scale for: the stable window's, or in a panic the higher of the two.
-func demand(load Load, panicking bool) float64 {
-	if panicking {
-		return max(load.Stable, load.Panic)
+func (d *Decision) demand() float64 {
+	if d.Panicking {
+		return max(d.Input.Load.Stable, d.Input.Load.Panic)
 	}
-	return load.Stable
+	return d.Input.Load.Stable
 }
 
-// wanted is the count that a load calls for. A request that is present always
+// wanted is the count that a load calls for. An in-flight request always
 // calls for a pod, although it may be too young to show in an average.
 func wanted(in Input, load float64) int32 {
 	count := podsFor(in.Spec, load)
@@ -32,5 +41,30 @@ func (d *Decision) firstPod() int32 {
 }
 
 func podsFor(spec Spec, load float64) int32 {
-	return whole(math.Ceil(load / spec.Target))
+	return clampInt32(math.Ceil(load / spec.Target))
+}
+
+type averageLoad struct{}
+
+func (averageLoad) say(d *Decision, count int32) string {
+	spec, load := d.Input.Spec, d.Input.Load
+	switch {
+	case idleWithin(d.Input, 0):
+		return fmt.Sprintf("no request for the idle-timeout of %v", spec.IdleTimeout)
+	case count == 0:
+		return fmt.Sprintf("no load for %v", spec.StableWindow)
+	case count == 1 && load.Waiting > 0:
+		return "a request waits"
+	case d.Panicking && load.Panic > load.Stable:
+		return fmt.Sprintf("panic: %s %s over %v at target %s wants %d", spec.Metric, formatLoad(load.Panic), spec.PanicWindow, formatLoad(spec.Target), count)
+	}
+	return fmt.Sprintf("%s %s over %v at target %s wants %d", spec.Metric, formatLoad(load.Stable), spec.StableWindow, formatLoad(spec.Target), count)
+}
+
+// formatLoad gives four digits, or a large number to a tenth.
+func formatLoad(n float64) string {
+	if n >= 1000 && n < 1e15 {
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", n), ".0")
+	}
+	return fmt.Sprintf("%.4g", n)
 }

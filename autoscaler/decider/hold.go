@@ -1,21 +1,39 @@
 package decider
 
-// freedom is the ways in which the load may move the count at one instant.
+import "time"
+
+// freedom is the directions in which the load may move the count at one instant.
 type freedom int
 
 const (
 	stay freedom = iota
-	grow
-	growOrFall
+	onlyUp
+	upOrDown
 )
 
-// hold stops a fall while some of the load is unknown, and any move that has to wait for the beat.
-func hold(load Load, free freedom, current, count int32) int32 {
+var holdStage = stage{
+	name: "hold", apply: hold,
+	verb: func(d *Decision, raised bool) string {
+		if missing := d.Input.Load.Missing; raised && missing != "" {
+			return missing + ", which keeps"
+		}
+		return "waiting for the beat keeps"
+	},
+	awaits: func(d *Decision) string {
+		if d.Input.Load.Missing != "" {
+			return "reports arrive again"
+		}
+		return "the next beat"
+	},
+}
+
+// hold stops a scale-down while some of the load is unknown, and any move that has to wait for the tick.
+func hold(e *evaluation, count int32) (result int32, until time.Time) {
 	switch {
-	case free == stay:
-		return current
-	case free == grow || load.Missing != "":
-		return max(count, current)
+	case e.free == stay:
+		return e.current(), until
+	case e.free == onlyUp || e.Input.Load.Missing != "":
+		return max(count, e.current()), until
 	}
-	return count
+	return count, until
 }

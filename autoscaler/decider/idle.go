@@ -1,9 +1,22 @@
 package decider
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
-// timesIdleness reports whether the idle timeout decides on the last pod.
-func timesIdleness(in Input) bool {
+var idleStage = stage{
+	name: "idle", apply: applyIdleTimeout, awaits: always("a request comes"),
+	verb: func(d *Decision, raised bool) string {
+		if raised {
+			return fmt.Sprintf("idle-timeout of %v keeps", d.Input.Spec.IdleTimeout)
+		}
+		return "that leaves"
+	},
+}
+
+// idleTimeoutApplies reports whether the idle timeout decides on the last pod.
+func idleTimeoutApplies(in Input) bool {
 	if in.Spec.IdleTimeout == 0 || in.Spec.Unreachable || in.Spec.InitialScale > 0 {
 		return false
 	}
@@ -14,18 +27,24 @@ func timesIdleness(in Input) bool {
 // idleTimeoutEnds is when the last pod goes, unless a request comes.
 func idleTimeoutEnds(in Input) time.Time { return in.Load.LastRequest.Add(in.Spec.IdleTimeout) }
 
-// awaitsIdleTimeout is false at zero: the timeout keeps a pod, and starts none.
+// awaitsIdleTimeout reports whether the timeout is still running. It is false at zero replicas: the timeout keeps a pod, and starts none.
 func awaitsIdleTimeout(in Input) bool {
-	return timesIdleness(in) && in.Replicas > 0 && in.Now.Before(idleTimeoutEnds(in))
+	return idleTimeoutApplies(in) && in.Replicas > 0 && in.Now.Before(idleTimeoutEnds(in))
 }
 
-// idleWithin reports whether no request is present, and the timeout ends within the given time or has ended.
+// idleWithin reports whether no request is in flight, and the timeout ends within the given time or has ended.
 func idleWithin(in Input, left time.Duration) bool {
-	return timesIdleness(in) && in.Load.Running+in.Load.Waiting == 0 && !in.Now.Add(left).Before(idleTimeoutEnds(in))
+	return idleTimeoutApplies(in) && in.Load.Running+in.Load.Waiting == 0 && !in.Now.Add(left).Before(idleTimeoutEnds(in))
 }
 
-// idle keeps a pod until the timeout ends, and then none, whatever the windows, delays and policies would keep.
-func idle(in Input, count int32) (result int32, until time.Time) {
+// applyIdleTimeout keeps a pod until the timeout ends, and then none, whatever the windows, delays and policies would keep.
+func applyIdleTimeout(e *evaluation, count int32) (result int32, until time.Time) {
+	if !idleTimeoutApplies(e.Input) {
+		return count, until
+	}
+	in := e.Input
+	e.wakeAt(idleTimeoutEnds(in).Add(-in.Spec.IdleLead))
+	e.wakeAt(idleTimeoutEnds(in))
 	switch {
 	case idleWithin(in, 0):
 		return 0, until

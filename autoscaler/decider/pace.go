@@ -2,35 +2,48 @@ package decider
 
 import "time"
 
-// pace cuts growth to what the revision's own budget has room for. If it does, until is when the next step is due.
-func pace(in Input, budget *Budget, current, count int32) (result int32, until time.Time) {
-	need, room := count-in.Replicas, budget.Room()
+// These three limits on growth come last, so that a raised bound ramps up too.
+var (
+	paceStage        = stage{name: "pace", apply: limitPace, verb: verbs("", "scale-up-replicas-per-second allows")}
+	pendingStage     = stage{name: "pending", apply: limitPending, verb: verbs("", "max-pending-pods allows"), awaits: always("more pods are ready")}
+	clusterPaceStage = stage{name: "budget", apply: limitToGrant, verb: verbs("", "cluster-scale-up-replicas-per-second allows"), awaits: always("its turn comes")}
+)
+
+// limitPace cuts growth to what the revision's own budget has room for. If it does, until is when the next step is due.
+func limitPace(e *evaluation, count int32) (result int32, until time.Time) {
+	budget, replicas := &e.history.budget, e.Input.Replicas
+	if !budget.full() {
+		e.wakeAt(e.Input.Now)
+	}
+	need, room := count-replicas, budget.Room()
 	if need <= room {
-		return count, until
+		return max(count, e.firstPod()), until
 	}
 	if room < budget.Step() {
-		// Too little for a step, but what has been decided already stands.
-		room = min(room, max(0, current-in.Replicas))
+		// There is too little room for a step, but what has been decided already stands.
+		room = min(room, max(0, e.current()-replicas))
 	}
-	return in.Replicas + room, budget.Due(room + min(need-room, budget.Step()))
+	return max(replicas+room, e.firstPod()), budget.Due(room + min(need-room, budget.Step()))
 }
 
 // limitPending lets only so many pods be asked for and not ready. It takes none away.
-func limitPending(in Input, count int32) int32 {
+func limitPending(e *evaluation, count int32) (result int32, until time.Time) {
+	in := &e.Input
 	if in.Spec.MaxPending == 0 {
-		return count
+		return count, until
 	}
-	most := whole(float64(min(in.Ready, in.Replicas)) + float64(in.Spec.MaxPending))
-	return min(count, max(most, in.Replicas))
+	most := clampInt32(float64(min(in.Ready, in.Replicas)) + float64(in.Spec.MaxPending))
+	return min(count, max(most, in.Replicas)), until
 }
 
 // limitToGrant cuts growth to what the cluster's budget has paid for.
-func limitToGrant(in Input, count int32) int32 {
-	if in.Spec.ClusterPace == 0 {
-		return count
+func limitToGrant(e *evaluation, count int32) (result int32, until time.Time) {
+	if granted := max(e.Input.Granted, e.Input.Replicas); e.Input.Spec.ClusterPace != 0 && count > granted {
+		e.wakeAt(e.Input.Now) // The next grant may come at any time.
+		count = granted
 	}
-	return min(count, max(in.Granted, in.Replicas))
+	return max(count, e.firstPod()), until
 }
 
-// paced reports whether one of these three has cut the count.
+// paced reports whether one of these three limits has cut the count.
 func (d *Decision) paced() bool { return d.Count < d.counts[StagePause] }

@@ -2,6 +2,8 @@ package decider
 
 import "time"
 
+var panicStage = stage{name: "panic", apply: holdPanic, verb: verbs("panic keeps", "")}
+
 // panicState is the zero value while the revision is calm.
 type panicState struct {
 	// last is when the panic window was last over the threshold.
@@ -25,7 +27,7 @@ func surging(in Input) bool { return overThreshold(in, podsFor(in.Spec, in.Load.
 
 // overThreshold leaves the spare pods out, so that a surge which they absorb replaces them at once.
 func overThreshold(in Input, pods int32) bool {
-	return float64(pods)/float64(max(in.Ready-in.Spec.spares(), 1)) >= in.Spec.PanicThreshold
+	return float64(pods)/float64(max(in.Ready-in.Spec.sparePods(), 1)) >= in.Spec.PanicThreshold
 }
 
 // next starts or prolongs a panic, or ends one that has been under the threshold for a stable window.
@@ -39,22 +41,12 @@ func (p *panicState) next(in Input) panicState {
 	return *p
 }
 
-// hold keeps the count from falling during a panic. It remembers only what the windows asked for.
-func (p *panicState) hold(spec Spec, current, windows, count int32) int32 {
-	if !p.active() {
-		return count
+// holdPanic keeps the count from falling during a panic. It holds only what the windows asked for, after the limits before this one.
+func holdPanic(e *evaluation, count int32) (result int32, until time.Time) {
+	if !e.Panicking {
+		return count, until
 	}
-	p.peak = max(p.peak, windows)
-	return holdAt(spec, p.peak, current, count)
-}
-
-// ends is when the panic is over, if the load stays under the threshold.
-func (p *panicState) ends(spec Spec) time.Time { return p.last.Add(spec.StableWindow) }
-
-// holdAt raises count to an earlier level. Only Classic lets that add pods.
-func holdAt(spec Spec, level, current, count int32) int32 {
-	if spec.Policy != Classic {
-		level = min(level, current)
-	}
-	return max(count, level)
+	in, windows := e.Input, e.counts[StageTolerance]
+	e.panic.peak = max(e.panic.peak, activate(in.Spec, windows, limitRatio(in, e.current(), addSparePods(in, windows))))
+	return max(count, holdAt(in.Spec, e.panic.peak).ask(e.current())), e.panic.last.Add(in.Spec.StableWindow)
 }

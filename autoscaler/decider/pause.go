@@ -1,8 +1,26 @@
 package decider
 
-// Pause takes the count out of the load's hands. The zero value is no pause.
+import "time"
+
+var pauseStage = stage{
+	name: "pause", awaits: always("it is resumed"), alwaysNamed: true,
+	apply: func(e *evaluation, count int32) (result int32, until time.Time) {
+		if e.Paused() {
+			count = pausedCount(e.Input)
+		}
+		return count, until
+	},
+	verb: func(d *Decision, _ bool) string {
+		if d.Input.Spec.Pause.Frozen {
+			return "paused keeps"
+		}
+		return "paused sets"
+	},
+}
+
+// Pause makes the count ignore the load. The zero value is no pause.
 type Pause struct {
-	// Frozen keeps the count in force. Fixed sets it to Count.
+	// Frozen keeps the current replica count. Fixed sets it to Count.
 	Frozen, Fixed bool
 	Count         int32
 }
@@ -17,7 +35,7 @@ func (d *Decision) Paused() bool {
 	return (spec.Pause.Frozen || spec.Pause.Fixed) && (!spec.Unreachable || d.counts[StageWindows] > 0)
 }
 
-// pausedCount overrides the bounds.
+// pausedCount is the count that a pause gives. It may be outside the bounds.
 func pausedCount(in Input) int32 {
 	switch {
 	case in.Spec.Pause.Fixed:

@@ -1,12 +1,28 @@
 package decider
 
-import "math"
+import (
+	"math"
+	"time"
+)
+
+var ratioStage = stage{
+	name: "ratio", verb: verbs("max-scale-down-rate keeps", "max-scale-up-rate allows"),
+	apply: func(e *evaluation, count int32) (result int32, until time.Time) {
+		return limitRatio(e.Input, e.current(), count), until
+	},
+	awaits: func(d *Decision) string {
+		if d.raised(StageRatio) {
+			return "the next beat"
+		}
+		return "more pods are ready"
+	},
+}
 
 // limitRatio keeps the count within a factor of the ready pods. Zero ready pods count as one.
 func limitRatio(in Input, current, want int32) int32 {
 	ready := float64(max(in.Ready, 1))
-	most := whole(math.Ceil(ready * in.Spec.MaxUpRate))
-	least := whole(math.Floor(ready / in.Spec.MaxDownRate))
+	most := clampInt32(math.Ceil(ready * in.Spec.MaxUpRate))
+	least := clampInt32(math.Floor(ready / in.Spec.MaxDownRate))
 	if in.Spec.Unreachable {
 		least = 0
 	}

@@ -1,15 +1,11 @@
-// Package decider turns a revision's load into a number of pods, and says why.
-//
-// It reads no clock, starts no goroutine and knows nothing of Kubernetes.
-// Each stage of a decision has a file of its own; decider.go runs them in order.
 package decider
 
 import "time"
 
-// Beat is the time between two calls of Decider.Beat. The down ratio is per beat, as in Knative.
+// Beat is the time between two ticks. As in Knative, max-scale-down-rate applies to each tick.
 const Beat = 2 * time.Second
 
-// Policy picks how closely a decision follows Knative's.
+// Policy picks the scaling rules that make proposals.
 type Policy string
 
 const (
@@ -25,7 +21,7 @@ const (
 type Metric string
 
 const (
-	// Concurrency is the requests present, running or waiting.
+	// Concurrency is the in-flight requests, running or waiting.
 	Concurrency Metric = "concurrency"
 	// RPS is the requests that arrive in a second.
 	RPS Metric = "rps"
@@ -90,11 +86,12 @@ type Spec struct {
 type Load struct {
 	// Stable and Panic are the averages of the two windows, in the spec's metric.
 	Stable, Panic float64
-	// Running and Waiting are the requests present at the last reports.
+	// Running and Waiting are the in-flight requests at the last reports.
 	Running, Waiting float64
-	// Offered is what the windows got in the last second.
+	// Offered is the load of the last second: what would have run if no request had to wait.
 	Offered float64
-	// Surge is a level far above the panic window's that has lasted, and Backlog a queue that has. Both are 0 under Classic, and for RPS.
+	// Surge is the running requests, if they have been far above the panic window's average for 200 ms.
+	// Backlog is the waiting requests, if some have waited for that long. Both are 0 under Classic, and for RPS.
 	Surge, Backlog float64
 	// Service is how long a request runs, or 0 if that is unknown.
 	Service time.Duration
@@ -111,7 +108,7 @@ type Load struct {
 type Input struct {
 	Spec Spec
 	Load Load
-	// Replicas is the count in force. Policies and pace count its changes, whoever made them,
+	// Replicas is the workload's replica count. Policies and pace count its changes, whoever made them,
 	// so decisions that could not be carried out do not pile up.
 	Replicas, Ready int32
 	// Granted is the count up to which the cluster's budget has paid.

@@ -1,12 +1,29 @@
 package decider
 
 import (
+	"fmt"
 	"sort"
 	"time"
+
+	"github.com/swell/swell/autoscaler/internal/tuning"
 )
 
-// longestDelay is how far back recommendations are kept, so that a delay that is raised finds its history.
-const longestDelay = time.Hour
+var stabilizeStage = stage{
+	name: "stabilize",
+	apply: func(e *evaluation, count int32) (result int32, until time.Time) {
+		result, until = e.history.envelope.stabilize(e.Input, e.current(), count)
+		if !until.IsZero() || count > e.current() {
+			e.wakeAt(e.Input.Now) // Each tick records a recommendation that the next one may depend on.
+		}
+		return result, until
+	},
+	verb: func(d *Decision, raised bool) string {
+		if raised {
+			return fmt.Sprintf("scale-down-delay of %v keeps", d.Input.Spec.DownDelay)
+		}
+		return fmt.Sprintf("scale-up-delay of %v allows", d.Input.Spec.UpDelay)
+	},
+}
 
 type recommendation struct {
 	at    time.Time
@@ -29,7 +46,7 @@ func (e *envelope) stabilize(in Input, current, count int32) (result int32, unti
 	}
 	result = count
 	if highs := e.highs.since(in.Now.Add(-in.Spec.DownDelay)); len(highs) > 0 && highs[0].count > count {
-		result = holdAt(in.Spec, highs[0].count, current, count)
+		result = max(count, holdAt(in.Spec, highs[0].count).ask(current))
 		until = highs.lastThat(func(n int32) bool { return n >= result }).Add(in.Spec.DownDelay)
 	}
 	if lows := e.lows.since(in.Now.Add(-in.Spec.UpDelay)); len(lows) > 0 && max(lows[0].count, current) < result {
@@ -40,7 +57,7 @@ func (e *envelope) stabilize(in Input, current, count int32) (result int32, unti
 }
 
 func (e *envelope) recordLow(in Input, count int32) {
-	e.lows.record(in.Now, count, max(in.Spec.UpDelay, longestDelay), func(old int32) bool { return old >= count })
+	e.lows.record(in.Now, count, max(in.Spec.UpDelay, tuning.Values.Limits.KeepRecommendations), func(old int32) bool { return old >= count })
 }
 
 func (e *envelope) recordHigh(in Input, count int32) {
@@ -50,7 +67,7 @@ func (e *envelope) recordHigh(in Input, count int32) {
 	kept := in.Spec.DownDelay
 	// Classic would start pods for what a raised delay uncovers.
 	if in.Spec.Policy != Classic {
-		kept = max(kept, longestDelay)
+		kept = max(kept, tuning.Values.Limits.KeepRecommendations)
 	}
 	e.highs.record(in.Now, count, kept, func(old int32) bool { return old <= count })
 }
@@ -76,12 +93,12 @@ func (x *extremes) record(now time.Time, count int32, kept time.Duration, matche
 	*x = append(x.since(now.Add(-kept)), recommendation{now, count})
 }
 
-// since leaves out what was recorded at that very instant, so a window of no length holds nothing.
+// since returns the recommendations made after the given instant, so a window of no length holds nothing.
 func (x extremes) since(from time.Time) extremes {
 	return x[sort.Search(len(x), func(i int) bool { return x[i].at.After(from) }):]
 }
 
-// lastThat needs holds to be true of the first count.
+// lastThat returns when the last recommendation was made of which holds is true. It must be true of the first.
 func (x extremes) lastThat(holds func(int32) bool) time.Time {
 	return x[sort.Search(len(x), func(i int) bool { return !holds(x[i].count) })-1].at
 }

@@ -1,6 +1,25 @@
 package decider
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+var toleranceStage = stage{
+	name: "tolerance", verb: verbs("tolerance keeps", "tolerance keeps"),
+	apply: func(e *evaluation, count int32) (result int32, until time.Time) {
+		if last := &e.history.last; !surging(e.Input) && !last.slowedToward(addSparePods(e.Input, count)) {
+			count = tolerate(e.Input, e.demand(), last.working(), count)
+		}
+		return count, until
+	},
+	awaits: func(d *Decision) string {
+		spec := &d.Input.Spec
+		meant := spec.Target * float64(d.counts[StageTolerance])
+		return fmt.Sprintf("the load is below %.6g or above %.6g", max(0, meant*(1-spec.DownTolerance)), meant*(1+spec.UpTolerance))
+	},
+}
 
 // slack keeps the edges of the band inside it, whatever floating point makes of 1.1.
 const slack = 1e-9
@@ -22,9 +41,9 @@ func tolerate(in Input, load float64, current, want int32) int32 {
 	return want
 }
 
-// unfinished returns the direction, 1 or -1, of a move that a limit has stopped short, or 0.
+// unfinishedMove returns the direction, 1 or -1, of a move that a limit has stopped short, or 0.
 // A stabilization window counts as a limit only once the move is under way.
-func unfinished(last, d *Decision) int {
+func unfinishedMove(last, d *Decision) int {
 	direction := cmp.Compare(d.counts[StageSpare], d.Count)
 	against := func(stage Stage) bool { return cmp.Compare(d.counts[stage-1], d.counts[stage]) == direction }
 	underWay := last.slowed == direction || cmp.Compare(d.Count, last.Count) == direction

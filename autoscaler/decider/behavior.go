@@ -6,7 +6,28 @@ import (
 	"time"
 )
 
-// LongestPeriod is that of a HorizontalPodAutoscaler's policies.
+var behaviorStage = stage{
+	name: "policies", apply: limitToBehavior,
+	verb: verbs("behavior.scaleDown keeps", "behavior.scaleUp allows"), awaits: always("the setting changes"),
+}
+
+// limitToBehavior applies the policies. It allows no scale-down until changes that went unseen have left the policies' periods.
+func limitToBehavior(e *evaluation, count int32) (result int32, until time.Time) {
+	in, current := &e.Input, e.current()
+	if rules := in.Spec.DownRules; count < current && rules != nil && !rules.Disabled && !in.Spec.Unreachable {
+		for _, l := range rules.Limits {
+			if end := e.history.unseen.Add(l.Period); end.After(until) {
+				until = end
+			}
+		}
+		if until.After(in.Now) {
+			return current, until
+		}
+	}
+	return e.history.changes.limit(*in, current, count)
+}
+
+// LongestPeriod is the longest period that a HorizontalPodAutoscaler's policy may have.
 const LongestPeriod = 30 * time.Minute
 
 // Rules are the policies of one direction, as in a HorizontalPodAutoscaler's behavior.
@@ -23,7 +44,7 @@ type Limit struct {
 	Period  time.Duration
 }
 
-// change is a change of the count in force.
+// change is a change of the workload's replica count.
 type change struct {
 	at     time.Time
 	before int32

@@ -8,11 +8,11 @@ func excessBurstCapacity(in Input) int32 {
 		return -1
 	}
 	if in.Spec.BurstCapacity <= 0 {
-		return whole(in.Spec.BurstCapacity)
+		return clampInt32(in.Spec.BurstCapacity)
 	}
 	load := in.Load.Panic
 	if in.Load.Backlog > 0 {
 		load = max(load, in.Load.Running+in.Load.Backlog) // The offered load may be low while a backlog fills every slot.
 	}
-	return whole(math.Floor(float64(in.Ready)*in.Spec.Capacity - in.Spec.BurstCapacity - load))
+	return clampInt32(math.Floor(float64(in.Ready)*in.Spec.Capacity - in.Spec.BurstCapacity - load))
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Past is what the pods and their owner still show of the changes that nobody here saw.
+// Past is what the pods and their workload still show of changes that this autoscaler did not see.
 type Past struct {
 	// Changed is no earlier than the last change of the count.
 	Changed time.Time
@@ -13,8 +13,8 @@ type Past struct {
 	Started []time.Time
 }
 
-// Recall must follow New. It assumes the worst of what the past does not show: that the
-// last change emptied the budget, and was as large a fall as the policies allow.
+// Recall gives a new decider the history that can be recovered, so that a restart does not reset the rate limits. It assumes the
+// worst of what the past does not show: that the last change emptied the budget, and was as large a scale-down as the policies allow.
 func (d *Decider) Recall(past Past) {
 	d.budget.EmptyAt(past.Changed)
 	d.unseen = past.Changed
@@ -34,19 +34,4 @@ func (d *Decider) Missed(changed, now time.Time) {
 	d.budget.Advance(now, d.budget.Rate())
 	d.budget.EmptyAt(changed)
 	d.unseen = changed
-}
-
-// limit is that of the policies, and allows no fall until the unseen ones have left their periods.
-func (d *Decider) limit(in Input, current, count int32) (result int32, until time.Time) {
-	if rules := in.Spec.DownRules; count < current && rules != nil && !rules.Disabled && !in.Spec.Unreachable {
-		for _, l := range rules.Limits {
-			if end := d.unseen.Add(l.Period); end.After(until) {
-				until = end
-			}
-		}
-		if until.After(in.Now) {
-			return current, until
-		}
-	}
-	return d.changes.limit(in, current, count)
 }

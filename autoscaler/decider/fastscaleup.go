@@ -1,0 +1,86 @@
+package decider
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/swell/swell/autoscaler/internal/tuning"
+)
+
+// fastScaleUpRule adds the pods for a surge or a queue, which cannot wait for an average. Once the cause is gone it keeps
+// them for a short while and adds none. A panic does not keep them, so they then go unless the windows ask for them.
+var fastScaleUpRule = proposer{StageRush, func(e *evaluation) Proposal {
+	in, last := e.Input, &e.history.last
+	e.fastScaleUp = proposeFastScaleUp(in)
+	if held := last.fastScaleUp; e.fastScaleUp.Pods < held.Pods && in.Now.Before(held.Until) && !in.Spec.Unreachable {
+		held.MayAdd = held.MayAdd && !in.Now.After(last.Input.Now)
+		e.fastScaleUp = held
+	}
+	return e.fastScaleUp
+}}
+
+// proposeFastScaleUp takes the larger of the pods for a surge and those for a queue.
+func proposeFastScaleUp(in Input) (p Proposal) {
+	kept := in.Spec.PanicWindow
+	if pods := podsFor(in.Spec, in.Load.Surge); pods > 0 && overThreshold(in, pods) {
+		p = Proposal{Pods: pods, Reason: surge(in.Load.Surge)}
+	}
+	if left := queueAfterStartup(in); left > 0 {
+		if pods := podsFor(in.Spec, loadToDrain(in, left)); pods > p.Pods {
+			p, kept = Proposal{Pods: pods, Reason: backlog(left)}, kept+in.Startup/2
+		}
+	}
+	if p.Pods > 0 {
+		p.MayAdd, p.Until = true, in.Now.Add(min(kept, in.Spec.StableWindow))
+	}
+	return p
+}
+
+// queueAfterStartup is the waiting requests that the ready pods will not have served by the time a new pod is ready.
+func queueAfterStartup(in Input) float64 {
+	load, service := in.Load, in.Load.Service.Seconds()
+	if service == 0 {
+		return load.Backlog
+	}
+	left := load.Backlog - max(0, load.Running-load.Offered)*in.Startup.Seconds()/service
+	if left*service <= load.Running*tuning.Values.FastScaleUp.Patience.Seconds() {
+		return 0
+	}
+	return left
+}
+
+// loadToDrain serves the arrivals and the requests that are left. It is never more than a slot for each request.
+func loadToDrain(in Input, left float64) float64 {
+	all := in.Load.Running + left
+	if in.Load.Service == 0 {
+		return all
+	}
+	within := tuning.Values.FastScaleUp.DrainShare * max(in.Startup, Beat).Seconds()
+	// Rounding the arrivals up leaves room, so a part of a pod is not worth its start.
+	pods := math.Floor(left * in.Load.Service.Seconds() / within / in.Spec.Target)
+	return min(all, max(in.Load.Offered, in.Load.Panic)+pods*in.Spec.Target)
+}
+
+// surge and backlog are numbers of requests.
+type (
+	surge   float64
+	backlog float64
+)
+
+func (s surge) say(d *Decision, count int32) string {
+	if !d.fastScaleUp.MayAdd {
+		return fmt.Sprintf("a surge to %s requests keeps %d", formatLoad(float64(s)), count)
+	}
+	return fmt.Sprintf("a surge to %s requests asks for %d", formatLoad(float64(s)), count)
+}
+
+func (b backlog) say(d *Decision, count int32) string {
+	requests, service := math.Ceil(float64(b)), d.Input.Load.Service
+	switch {
+	case !d.fastScaleUp.MayAdd:
+		return fmt.Sprintf("a backlog of %.0f keeps %d", requests, count)
+	case service == 0:
+		return fmt.Sprintf("a backlog of %.0f asks for %d", requests, count)
+	}
+	return fmt.Sprintf("a backlog of %.0f at %.3gs each will outlast a pod's start of %.3gs, and asks for %d", requests, service.Seconds(), d.Input.Startup.Seconds(), count)
+}
