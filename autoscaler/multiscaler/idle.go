@@ -6,7 +6,7 @@ import (
 	"github.com/swell/swell/autoscaler/decider"
 )
 
-// lastRequest is the latest time at which a revision that is first seen at now may have had one.
+// lastRequest is the latest time at which a revision that is first seen at now may have had a request.
 func (t Target) lastRequest(now time.Time) time.Time {
 	switch {
 	case t.wanted() == 0:
@@ -17,14 +17,17 @@ func (t Target) lastRequest(now time.Time) time.Time {
 	return t.IdleSince
 }
 
-// followIdleness follows each decision.
-func (r *revision) followIdleness(in decider.Input) {
-	if in.Spec.IdleTimeout == 0 {
-		return
+// followIdleTimeout sets Status.IdleSince, or returns when it will be due. Once the timeout has
+// taken the last pod it empties the windows, so that old load starts no pod again.
+func (r *revision) followIdleTimeout(in *decider.Input) (deadline time.Time) {
+	switch due := in.Load.LastRequest.Add(in.Spec.StableWindow); {
+	case in.Spec.IdleTimeout == 0:
+	case r.status.Expired():
+		r.estimate.EmptyWindows()
+	case r.status.Count > 0 && in.Now.Before(due):
+		return due
+	case r.status.Count > 0:
+		r.status.IdleSince = in.Load.LastRequest
 	}
-	if r.status.Expired() {
-		r.load.windows = decider.Windows{}
-	} else if last := in.Load.LastRequest; r.status.Count > 0 && in.Now.Sub(last) >= in.Spec.StableWindow {
-		r.status.IdleSince = last
-	}
+	return deadline
 }

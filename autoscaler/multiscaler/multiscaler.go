@@ -1,7 +1,11 @@
-// Package multiscaler keeps the load and history of every revision in memory, and says when each is decided.
+// Package multiscaler is the registry of all revisions, in memory, and says when each is decided.
 //
-// Growth is decided when a report arrives or a budget has room, and everything else on
-// one beat for all revisions. Time is an argument, so a virtual clock works as well as Run.
+// The owner of a revision's pods describes it with [Multiscaler.Track], and load arrives through
+// [Multiscaler.Receive]. A scale-up is decided as soon as a report arrives or a budget has room.
+// Everything else is decided on one tick for all revisions. The owner is told of each new decision,
+// carries it out, and tracks the result. A revision in which nothing can change is dormant: ticks skip it.
+//
+// Time is an argument, so a virtual clock works as well as [Multiscaler.Run].
 // A call whose time is earlier than that of a previous call counts as made at the later time.
 package multiscaler
 
@@ -11,7 +15,11 @@ import (
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/feed"
+	"github.com/swell/swell/autoscaler/internal/pacer"
+	"github.com/swell/swell/autoscaler/internal/tuning"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/internal/times"
 )
 
 // Target is what the owner of a revision's pods knows of it.
@@ -19,10 +27,10 @@ type Target struct {
 	// UID tells a revision from an earlier one of the same name.
 	UID  string
 	Spec decider.Spec
-	// Count is the count in force. Track each change of it: limits count from there.
+	// Count is the workload's replica count. Track each change of it: the rate limits count from there.
 	Count int32
 	Ready int32
-	// Asleep says that the pod in force, if any, is only waiting for its end.
+	// Asleep says that the last pod, if there is one, is only waiting to be removed.
 	Asleep bool
 	// Direct says that requests can bypass the activator, so that the scraper's reports are due.
 	Direct bool
@@ -37,10 +45,10 @@ type Target struct {
 	Past *decider.Past
 }
 
-// Status is the latest word on a revision.
+// Status is the latest decision for a revision, and what is known beside it.
 type Status struct {
 	decider.Decision
-	// Load is the latest. The decision may rest on that of the last beat.
+	// Load is the latest. The decision may rest on that of the last tick.
 	Load decider.Load
 	// Outage says that a source is at fault for what the load is missing, and Blind that the pods cannot be scraped.
 	Outage, Blind bool
@@ -64,67 +72,72 @@ type Dropped struct {
 // Multiscaler is safe for concurrent use.
 type Multiscaler struct {
 	changed func(collector.Key)
-	// beating is held for a whole beat, which lets go of mu now and then.
-	beating sync.Mutex
+	// ticking is held for a whole tick, which lets go of mu now and then.
+	ticking sync.Mutex
 
 	mu sync.Mutex
 	// now is the latest time that any call has brought.
 	now       time.Time
 	revisions map[collector.Key]*revision
-	// awake are the revisions that the next beat decides.
+	// awake are the revisions that the next tick decides, and alarms wake the dormant ones that have a deadline.
 	awake    []*revision
-	lastBeat beat
-	sources  sources
+	alarms   []alarm
+	lastTick tick
+	sources  feed.Sources
 	dropped  Dropped
-	pacer    pacer
+	pacer    *pacer.Pacer[*revision]
+	// paceIsSet says that SetClusterPace has been called.
+	paceIsSet bool
 	// pending holds the keys for changed, which is called without the lock.
 	pending []collector.Key
 }
 
-// New returns an empty multiscaler. It calls changed when a report, a beat or a budget alters a revision's
+// New returns an empty multiscaler. It calls changed when a report, a tick or a budget alters a revision's
 // count, its need for the activator, what is missing, or IdleSince. changed must not block.
 func New(changed func(collector.Key)) *Multiscaler {
-	return &Multiscaler{
-		changed:   changed,
-		revisions: map[collector.Key]*revision{},
-		sources:   sources{byName: map[string]*source{}},
-		pacer:     newPacer(),
-	}
+	m := &Multiscaler{changed: changed, revisions: map[collector.Key]*revision{}}
+	m.pacer = pacer.New(m.react)
+	return m
 }
 
-// Track adds a revision or updates it, and returns its status in that light.
+// Track adds or updates a revision, and decides it at once.
 func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Status {
 	now = m.lockAt(now)
 	defer m.unlockAndNotify()
-	m.pacer.budget.advance(now, target.Spec.ClusterPace)
+	if !m.paceIsSet {
+		m.pacer.SetRate(target.Spec.ClusterPace, now)
+	}
 	r := m.revisions[key]
-	missed := target.Past != nil
-	if r == nil || r.target.UID != target.UID {
-		missed = false
+	known := r != nil && r.target.UID == target.UID
+	if !known {
 		m.forget(key)
 		r = newRevision(key, target, now)
 		m.revisions[key], m.awake = r, append(m.awake, r)
-		m.pacer.budget.admit(r)
+		if target.Past == nil && target.Spec.InitialScale > 0 {
+			m.pacer.Charge(r, target.Count) // Knative's controller has just started them.
+		}
 	}
-	m.rouse(r)
-	m.pacer.account(r, target.Count)
+	m.wake(r)
+	m.pacer.Settle(r, target.Count)
 	r.retarget(target, now)
-	if missed {
-		r.decider.Missed(target.Past.Changed, now)
-		m.pacer.budget.all.EmptyAt(target.Past.Changed)
+	if target.Past != nil {
+		m.pacer.Missed(target.Past.Changed)
+		if known {
+			r.decider.Missed(target.Past.Changed, now)
+		}
 	}
-	r.decide(r.decider.React, m.sources.absent(now), now)
-	m.pacer.file(r)
-	m.share(now)
+	r.decide(r.decider.React, m.sources.Absent(now), now)
+	m.pacer.Update(r)
+	m.pacer.Share(now)
 	return r.status
 }
 
-// Status returns the latest word on a revision, if it is tracked, and changes nothing.
+// Status returns the latest status of a revision, if it is tracked, and changes nothing.
 func (m *Multiscaler) Status(key collector.Key) (Status, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if r := m.revisions[key]; r != nil {
-		r.catchUp(m.lastBeat)
+		r.catchUp(m.lastTick)
 		return r.status, true
 	}
 	return Status{}, false
@@ -140,28 +153,28 @@ func (m *Multiscaler) Forget(key collector.Key) {
 func (m *Multiscaler) forget(key collector.Key) {
 	if r := m.revisions[key]; r != nil {
 		r.state = forgotten
-		m.pacer.forget(r)
+		m.pacer.Forget(r)
 		delete(m.revisions, key)
 	}
 }
 
 // Run calls Beat and Resume on the real clock until ctx ends.
 func (m *Multiscaler) Run(ctx context.Context) {
-	beat := time.NewTicker(decider.Beat)
-	defer beat.Stop()
+	ticker := time.NewTicker(decider.Beat)
+	defer ticker.Stop()
 	var resumed time.Time
 	for {
 		var resume <-chan time.Time
 		if due := m.Due(); !due.IsZero() {
-			resume = time.After(time.Until(later(due, resumed.Add(resumeGap))))
+			resume = time.After(time.Until(times.Later(due, resumed.Add(tuning.Values.Ticks.ResumeGap))))
 		}
 		select {
-		case <-beat.C:
+		case <-ticker.C:
 			m.Beat(time.Now())
 		case <-resume:
 			resumed = time.Now()
 			m.Resume(resumed)
-		case <-m.pacer.sooner:
+		case <-m.pacer.Sooner():
 		case <-ctx.Done():
 			return
 		}
@@ -175,19 +188,24 @@ func (m *Multiscaler) Dropped() Dropped {
 	return m.dropped
 }
 
-// decide runs one step of a revision's decider, and notes what follows from it.
-func (m *Multiscaler) decide(r *revision, step func(decider.Input) decider.Decision, now time.Time) {
-	if r.decide(step, m.sources.absent(now), now) {
+// decide runs one step of a revision's decider, and notes what follows from it. It returns the deadline of revision.decide.
+func (m *Multiscaler) decide(r *revision, step func(decider.Input) decider.Decision, now time.Time) time.Time {
+	changed, deadline := r.decide(step, m.sources.Absent(now), now)
+	if changed {
 		m.pending = append(m.pending, r.key)
 	}
-	m.pacer.file(r)
+	m.pacer.Update(r)
+	return deadline
 }
+
+// react decides a revision between ticks.
+func (m *Multiscaler) react(r *revision, now time.Time) { m.decide(r, r.decider.React, now) }
 
 // lockAt takes the lock and returns the time to use, which never decreases.
 // Callers read the clock before they wait for the lock, so their times can arrive out of order.
 func (m *Multiscaler) lockAt(now time.Time) time.Time {
 	m.mu.Lock()
-	m.now = later(m.now, now)
+	m.now = times.Later(m.now, now)
 	return m.now
 }
 

@@ -114,7 +114,7 @@ func TestRevisionsCostNoGoroutineAndLeaveNothingBehind(t *testing.T) {
 	w.run(2, a.send)
 	w.now = w.now.Add(2 * time.Hour)
 	w.Beat(w.now)
-	if load := w.revisions[key].load; len(load.cursors)+len(load.lanes)+len(w.sources.byName) != 0 {
-		t.Errorf("a source that is long gone is still known: %+v, %+v", load, w.sources)
+	if r := w.revisions[key]; !r.estimate.Deadline(w.now).IsZero() || w.sources.Absent(w.now).SameEpoch("a", a.meter.Regular(w.now).Epoch) {
+		t.Errorf("a source that is long gone is still known: %+v, %+v", r.estimate, w.sources)
 	}
 }

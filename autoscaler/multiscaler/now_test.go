@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/swell/swell/autoscaler/internal/feed"
+	"github.com/swell/swell/autoscaler/internal/tuning"
 	"github.com/swell/swell/collector"
 )
 
@@ -32,6 +34,19 @@ func TestACallWithAnEarlierTimeDoesNotHoldBackGrowth(t *testing.T) {
 func TestNoCallTakesTimeBackwards(t *testing.T) {
 	early, late := start.Add(time.Second), start.Add(2*time.Second)
 	decided := func(w *world) time.Time { return w.revisions[key].status.Input.Now }
+	refill := func(w *world) {
+		w.pacer.SetRate(0, late)
+		w.pacer.SetRate(w.target.Spec.ClusterPace, late)
+	}
+	// toldAt finds the time at which other sources must be told the same to show the same absence a little later.
+	toldAt := func(w *world, tell func(*feed.Sources, time.Time)) time.Time {
+		var other feed.Sources
+		tell(&other, late)
+		if check := late.Add(tuning.Values.Feed.Silence); other.Absent(check).Equal(w.sources.Absent(check)) {
+			return late
+		}
+		return early
+	}
 	// Each returns the time that the call was taken to have.
 	for name, call := range map[string]func(*world) time.Time{
 		"Track": func(w *world) time.Time {
@@ -40,25 +55,29 @@ func TestNoCallTakesTimeBackwards(t *testing.T) {
 		},
 		"Beat": func(w *world) time.Time {
 			w.Beat(early)
-			return w.lastBeat.at
+			return w.lastTick.at
 		},
 		"Resume": func(w *world) time.Time {
-			w.pacer.budget.refund(1)
+			refill(w)
 			w.Resume(early)
 			return decided(w)
 		},
 		"Hold": func(w *world) time.Time {
-			w.pacer.budget.refund(1)
+			refill(w)
 			w.Hold(1, early)
+			return decided(w)
+		},
+		"SetClusterPace": func(w *world) time.Time {
+			w.SetClusterPace(0, early)
 			return decided(w)
 		},
 		"Lost": func(w *world) time.Time {
 			w.Lost(early)
-			return w.sources.lost
+			return toldAt(w, (*feed.Sources).Lose)
 		},
 		"Expect": func(w *world) time.Time {
 			w.Expect([]string{"a"}, early)
-			return w.sources.byName["a"].heard
+			return toldAt(w, func(s *feed.Sources, at time.Time) { s.Expect([]string{"a"}, at) })
 		},
 	} {
 		// The revision waits for the cluster's budget, so Resume and Hold decide it once that has room.

@@ -3,6 +3,7 @@ package multiscaler
 import (
 	"time"
 
+	"github.com/swell/swell/autoscaler/internal/feed"
 	"github.com/swell/swell/collector"
 )
 
@@ -10,87 +11,76 @@ import (
 func (m *Multiscaler) Receive(batch collector.Batch, now time.Time) {
 	now = m.lockAt(now)
 	defer m.unlockAndNotify()
-	at, result := m.sources.hear(&batch, now)
-	if result != used {
+	at, result := m.sources.Hear(&batch, now)
+	if result != feed.Used {
 		m.drop(result, max(1, len(batch.Reports)))
 		return
 	}
 	for i := range batch.Reports {
 		report := &batch.Reports[i]
-		m.record(report.Key, now, func(r *revision) verdict {
-			return r.load.addReport(r.target.Spec, &batch, report, at)
+		m.record(report.Key, now, func(r *revision) feed.Verdict {
+			return r.estimate.AddReport(r.target.Spec, &batch, report, at)
 		})
 	}
-	m.share(now)
+	m.pacer.Share(now)
 }
 
 // ReceiveSample is Receive for a valid sample of Knative's protocol. Load that one source sends both ways counts once.
 func (m *Multiscaler) ReceiveSample(sample collector.Sample, now time.Time) {
 	now = m.lockAt(now)
 	defer m.unlockAndNotify()
-	m.record(sample.Key, now, func(r *revision) verdict {
-		r.load.addSample(r.target.Spec, sample, now)
-		return used
+	m.record(sample.Key, now, func(r *revision) feed.Verdict {
+		r.estimate.AddSample(r.target.Spec, sample, now)
+		return feed.Used
 	})
-	m.share(now)
+	m.pacer.Share(now)
 }
 
 // Malformed counts a message or report that could not be read.
 func (m *Multiscaler) Malformed() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.drop(malformed, 1)
+	m.drop(feed.Malformed, 1)
 }
 
-// Lost says that messages were dropped on their way here. Nothing shrinks until later ones have made up for them.
+// Lost says that messages were dropped on their way here. No revision scales down until later ones have made up for them.
 func (m *Multiscaler) Lost(now time.Time) {
 	now = m.lockAt(now)
 	defer m.mu.Unlock()
-	m.sources.lose(now)
+	m.sources.Lose(now)
 }
 
 // Expect names all the activators that are running and owe a batch every second.
-// While one of them is silent, no revision shrinks: it might hold requests for any.
+// While one of them is silent, no revision scales down: it might hold requests for any.
 func (m *Multiscaler) Expect(activators []string, now time.Time) {
 	now = m.lockAt(now)
 	defer m.mu.Unlock()
-	m.sources.expect(activators, now)
+	m.sources.Expect(activators, now)
 }
 
-// verdict is what became of a report.
-type verdict int
-
-const (
-	used verdict = iota
-	malformed
-	unknown
-	stale
-)
-
-func (m *Multiscaler) record(key collector.Key, now time.Time, add func(*revision) verdict) {
+// record gives a report or a sample to its revision's estimator, and decides the revision.
+func (m *Multiscaler) record(key collector.Key, now time.Time, add func(*revision) feed.Verdict) {
 	r := m.revisions[key]
 	if r == nil {
-		m.drop(unknown, 1)
+		m.dropped.Unknown++
 		return
 	}
-	m.rouse(r)
+	m.wake(r)
 	r.watch(now)
-	if result := add(r); result != used {
-		m.drop(result, 1)
+	if verdict := add(r); verdict != feed.Used {
+		m.drop(verdict, 1)
 		return
 	}
-	m.decide(r, r.decider.React, now)
-	r.heard(now)
+	m.react(r, now)
+	decided := r.input(now)
+	decided.Load = r.status.Load
+	r.estimate.RecordArrivals(&decided)
 }
 
-func (m *Multiscaler) drop(why verdict, reports int) {
-	switch why {
-	case malformed:
-		m.dropped.Malformed += uint64(reports)
-	case unknown:
-		m.dropped.Unknown += uint64(reports)
-	case stale:
+func (m *Multiscaler) drop(why feed.Verdict, reports int) {
+	if why == feed.Stale {
 		m.dropped.Stale += uint64(reports)
-	case used:
+	} else {
+		m.dropped.Malformed += uint64(reports)
 	}
 }

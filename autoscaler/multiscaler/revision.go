@@ -4,40 +4,40 @@ import (
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/estimate"
+	"github.com/swell/swell/autoscaler/internal/feed"
+	"github.com/swell/swell/autoscaler/internal/pacer"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/internal/times"
 )
 
-// revision is the state of one revision. It has no goroutine and no timer.
+// revision joins one revision's estimator, gaps and decider. It has no goroutine and no timer.
 type revision struct {
-	key     collector.Key
-	state   state
-	target  Target
-	load    load
-	decider *decider.Decider
-	status  Status
-	gaps    gaps
-	startup startupTime
-	// memory is nil unless the policy is adaptive.
-	memory *memory
+	key      collector.Key
+	state    state
+	target   Target
+	estimate estimate.Estimator
+	gaps     feed.Gaps
+	decider  *decider.Decider
+	grant    pacer.Grant
+	status   Status
+	missing  feed.Missing
 	// watched is the time up to which idleness has entered the windows.
 	watched time.Time
-	// granted is the count up to which the cluster's budget has paid, and turn the revision's place in its queue.
-	granted int32
-	turn    uint64
-	// tookOver is when this replica last became its writer.
+	// tookOver is when this autoscaler last became the revision's writer.
 	tookOver time.Time
 }
 
 func newRevision(key collector.Key, target Target, now time.Time) *revision {
-	r := &revision{key: key, target: target, load: load{since: now, lastRequest: target.lastRequest(now)}, watched: now}
+	r := &revision{key: key, target: target, estimate: estimate.New(target.lastRequest(now), now), watched: now}
 	r.decider = decider.New(r.input(now), target.wanted())
 	if target.Past != nil {
 		r.decider.Recall(*target.Past)
 	}
 	if target.Established {
-		r.gaps.doubt(now, "the autoscaler has just started")
+		r.gaps.Record(feed.Started, now)
 	} else {
-		r.startup.observe(Target{}, target, now)
+		r.estimate.ObservePods(estimate.Pods{}, target.pods(), now)
 	}
 	return r
 }
@@ -50,8 +50,11 @@ func (t Target) wanted() int32 {
 	return t.Count
 }
 
+func (t Target) pods() estimate.Pods { return estimate.Pods{Replicas: t.Count, Ready: t.Ready} }
+
+// input is all that a decision needs but the load.
 func (r *revision) input(now time.Time) decider.Input {
-	return decider.Input{Spec: r.target.Spec.At(now), Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.granted, Startup: r.startup.duration(now), Now: now}
+	return decider.Input{Spec: r.target.Spec.At(now), Replicas: r.target.Count, Ready: r.target.Ready, Granted: r.grant.UpTo, Startup: r.estimate.Startup(now), Now: now}
 }
 
 func (r *revision) retarget(target Target, now time.Time) {
@@ -59,79 +62,53 @@ func (r *revision) retarget(target Target, now time.Time) {
 	if r.target.Follower && !target.Follower {
 		// The last writer may have been Knative's, which shares nothing of what it heard.
 		r.decider.Adopt(target.wanted())
-		r.granted, r.tookOver = 0, now // Grants of an earlier term would all be used at once.
+		r.grant.UpTo, r.tookOver = 0, now // Grants of an earlier term would all be used at once.
 		if target.Established {
-			r.gaps.doubt(now, "this autoscaler has just taken over")
+			r.gaps.Record(feed.TookOver, now)
 		}
 	} else if now.Sub(r.tookOver) < decider.Beat && target.Count < r.target.Count && r.status.Count == r.target.Count {
-		r.decider.Adopt(target.wanted()) // The last writer's last fall has only now come into view.
+		r.decider.Adopt(target.wanted()) // The last writer's last scale-down has only now come into view.
 	}
 	if target.Spec.Metric != r.target.Spec.Metric {
-		r.load, r.memory = load{since: now, lastRequest: r.load.lastRequest}, nil
-		r.gaps.doubt(now, "the metric has just changed")
+		r.gaps.Record(feed.MetricChanged, now)
 	}
-	if target.Spec.Policy != decider.Adaptive {
-		r.memory = nil
-	} else if r.memory == nil {
-		r.memory = &memory{}
-	}
-	if r.target.Spec.InitialScale > 0 {
-		r.load.lastRequest = now
-	}
-	r.startup.observe(r.target, target, now)
+	r.estimate.Configure(r.target.Spec, target.Spec, now)
+	r.estimate.ObservePods(r.target.pods(), target.pods(), now)
 	r.target = target
-	r.gaps.expectScrapes(target.Direct && target.Ready > 0, now)
+	r.gaps.ExpectScrapes(target.Direct && target.Ready > 0, now)
 }
 
-// watch records the time that has passed as seen, where Knative would have scraped a zero.
+// watch records the time that has passed as idle, where Knative would have scraped a zero.
 // Elsewhere idle time leaves the windows empty, so that the next burst fills them at once.
 func (r *revision) watch(now time.Time) {
 	if r.target.Ready > 0 && r.target.Spec.BurstCapacity >= 0 {
-		r.load.windows.Add(r.target.Spec, decider.Span{From: r.watched, To: now})
+		r.estimate.AddIdleTime(r.target.Spec, r.watched, now)
 	}
-	r.watched = later(r.watched, now)
+	r.watched = times.Later(r.watched, now)
 }
 
-// heard follows the decision on each report.
-func (r *revision) heard(now time.Time) {
-	if r.memory != nil {
-		in := r.input(now)
-		in.Load = r.status.Load
-		r.memory.note(in, r.load.arrivals)
-	}
-	r.load.arrivals = 0
-}
-
-// age comes before each beat.
-func (r *revision) age(now time.Time) {
-	r.load.prune(r.target.Spec, now)
-	if r.memory != nil {
-		r.memory.review(r.target.Spec, r.startup.duration(now), r.load.service.seconds(), now)
-	}
-}
-
-// decide runs the decider and reports whether the owner of the pods has anything to do.
-func (r *revision) decide(step func(decider.Input) decider.Decision, from absence, now time.Time) bool {
+// decide runs one step of the decider. It reports whether the owner of the pods has anything
+// to do, and when the clock alone could change what is missing or Status.IdleSince.
+func (r *revision) decide(step func(decider.Input) decider.Decision, absent feed.Absence, now time.Time) (changed bool, deadline time.Time) {
 	r.watch(now)
-	in := r.input(now)
-	in.Load = r.load.at(in.Spec, now)
-	missing, outage := r.missing(from, now)
-	in.Load.Missing, in.Load.Recovered = missing, r.gaps.recovered(missing, now)
-	if r.memory != nil {
-		in.Load.Recall = r.memory.recall
-	}
+	in, scrape := r.input(now), r.estimate.Scrape()
+	found := r.gaps.Check(&feed.Evidence{
+		Absence: absent, Scrape: scrape, Overdue: r.estimate.Overdue(absent, in.Spec.StableWindow, now),
+		HasReadyPods: in.Ready > 0, StableWindow: in.Spec.StableWindow,
+	}, now)
+	in.Load = r.estimate.Load(in.Spec, now)
+	in.Load.Missing, in.Load.Recovered = found.Missing.String(), found.Recovered
 
-	oldCount, oldCapacity, oldMissing, oldIdle := r.status.Count, r.status.ExcessBurstCapacity, r.status.Load.Missing, r.status.IdleSince
-	// missing names only one fault, so failing scrapes are looked up by themselves.
-	wasBlind, blind := r.status.Blind, r.scraperOutage(now) == unscraped
-	r.status = Status{Decision: step(in), Load: in.Load, Outage: outage, Blind: blind, Scraped: r.load.scraped}
-	if missing != "" && missing == r.gaps.reason && r.status.Settled() == decider.StageHold {
-		r.status.Until = r.gaps.doubted.Add(in.Spec.StableWindow)
+	oldCount, oldCapacity, oldIdle := r.status.Count, r.status.ExcessBurstCapacity, r.status.IdleSince
+	missingChanged := found.Missing != r.missing || found.Blind != r.status.Blind
+	r.missing = found.Missing
+	r.status = Status{Decision: step(in), Load: in.Load, Outage: found.Missing.Outage(), Blind: found.Blind, Scraped: scrape.Worked}
+	if !found.Until.IsZero() && r.status.Settled() == decider.StageHold {
+		r.status.Until = found.Until
 	}
-	r.followIdleness(in)
-	r.granted = min(r.granted, r.status.Count)
+	deadline = times.Sooner(found.Deadline, r.followIdleTimeout(&in))
+	r.grant.UpTo = min(r.grant.UpTo, r.status.Count)
 	hasPods := r.status.Count > 0 || r.target.Ready > 0
 	return r.status.Count != oldCount || !r.status.IdleSince.Equal(oldIdle) ||
-		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) ||
-		hasPods && (missing != oldMissing || blind != wasBlind)
+		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) || hasPods && missingChanged, deadline
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/internal/times"
 	"github.com/swell/swell/test/wait"
 )
 
@@ -60,7 +61,7 @@ func (f *fleet) pass(d time.Duration) {
 	for end := f.now.Add(d); f.now.Before(end); f.reconcile() {
 		next := f.now.Truncate(time.Second).Add(time.Second)
 		if due := f.Due(); !due.IsZero() && due.Before(next) {
-			next = later(due, f.now.Add(time.Millisecond))
+			next = times.Later(due, f.now.Add(time.Millisecond))
 		}
 		if f.now = next; f.now.Nanosecond() == 0 {
 			f.Receive(f.meter.Regular(f.now), f.now)

@@ -1,4 +1,4 @@
-package multiscaler
+package estimate
 
 import (
 	"math"
@@ -8,13 +8,15 @@ import (
 	"github.com/swell/swell/collector"
 )
 
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
 func TestTheStartupTimeIsLearnedFromPodsThatArrive(t *testing.T) {
 	type state struct{ second, count, ready int32 }
 	for name, c := range map[string]struct {
 		states []state
 		want   time.Duration
 	}{
-		"none has started":               {[]state{{28, 3, 0}}, firstStartup},
+		"none has started":               {[]state{{28, 3, 0}}, 5 * time.Second},
 		"the first is still on its way":  {[]state{{0, 3, 0}}, 30 * time.Second},
 		"one start, and then zero":       {[]state{{0, 1, 0}, {8, 1, 1}, {100, 0, 0}}, 8 * time.Second},
 		"each from its own order":        {[]state{{0, 1, 0}, {5, 4, 0}, {8, 4, 1}, {13, 4, 4}}, 8 * time.Second},
@@ -22,19 +24,19 @@ func TestTheStartupTimeIsLearnedFromPodsThatArrive(t *testing.T) {
 		"or a part of one":               {[]state{{0, 2, 0}, {1, 9, 0}, {2, 1, 0}, {8, 1, 1}, {50, 3, 1}, {58, 3, 3}}, 8 * time.Second},
 		"a pod that was unready a while": {[]state{{0, 1, 0}, {8, 1, 1}, {20, 1, 0}, {90, 1, 1}}, 8 * time.Second},
 		"a later start counts in part":   {[]state{{0, 1, 0}, {8, 1, 1}, {20, 2, 1}, {38, 2, 2}}, 11 * time.Second},
-		"hours without a node":           {[]state{{0, 1, 0}, {9000, 1, 1}}, slowestStartup},
+		"hours without a node":           {[]state{{0, 1, 0}, {9000, 1, 1}}, 10 * time.Minute},
 	} {
 		var (
-			learner startupTime
-			old     Target
+			learner Estimator
+			old     Pods
 		)
 		for _, s := range c.states {
-			next := Target{Count: s.count, Ready: s.ready}
-			learner.observe(old, next, start.Add(time.Duration(s.second)*time.Second))
+			next := Pods{Replicas: s.count, Ready: s.ready}
+			learner.ObservePods(old, next, start.Add(time.Duration(s.second)*time.Second))
 			old = next
 		}
-		if got := learner.duration(start.Add(30 * time.Second)); got != c.want || old.Count == old.Ready && len(learner.pending) > 0 {
-			t.Errorf("%s: got %v with %v pending, want %v", name, got, learner.pending, c.want)
+		if got := learner.Startup(start.Add(30 * time.Second)); got != c.want || old.Replicas == old.Ready && len(learner.startup.pending) > 0 {
+			t.Errorf("%s: got %v with %v pending, want %v", name, got, learner.startup.pending, c.want)
 		}
 	}
 }
@@ -73,5 +75,24 @@ func TestAQueueMovesLoadInTimeAndAddsNone(t *testing.T) {
 	}
 	if math.Abs(offered-15) > 0.2 {
 		t.Errorf("150 requests of 0.1 s made %g request-seconds", offered)
+	}
+}
+
+func TestARestoredEstimatorKnowsWhatTheFirstHadLearnedAndLearnsOn(t *testing.T) {
+	first, second := New(start, start), New(start, start)
+	if second.Restore(first.Snapshot()); second.service.seconds() != 0 || second.Startup(start) != 5*time.Second {
+		t.Errorf("an empty snapshot gave %+v", second.Snapshot())
+	}
+	first.service.add(collector.Totals{RunningSeconds: 25, Completions: 100}, 0)
+	first.service.add(collector.Totals{RunningSeconds: 60}, 1) // This request has not ended, and is left out.
+	first.ObservePods(Pods{}, Pods{Replicas: 1}, start)
+	first.ObservePods(Pods{Replicas: 1}, Pods{Replicas: 1, Ready: 1}, start.Add(8*time.Second))
+
+	second.Restore(first.Snapshot())
+	if service, startup := second.service.seconds(), second.Startup(start); service != 0.25 || startup != 8*time.Second {
+		t.Errorf("got a service time of %g s and a start-up time of %v, want 0.25 s and 8s", service, startup)
+	}
+	if second.service.add(collector.Totals{RunningSeconds: 75, Completions: 100}, 0); second.service.seconds() != 0.5 {
+		t.Errorf("after as many requests of 0.75 s, got %g s, want 0.5 s", second.service.seconds())
 	}
 }

@@ -1,13 +1,10 @@
-package multiscaler
+package feed
 
-import "time"
+import (
+	"time"
 
-const (
-	// A round has enough batches, over a long enough time, to show how much their delays vary.
-	roundBatches = 8
-	roundLength  = 8 * time.Second
-	// maxLead is how far a source's clock may seem to leap ahead of ours from one batch to the next.
-	maxLead = time.Minute
+	"github.com/swell/swell/autoscaler/internal/tuning"
+	"github.com/swell/swell/internal/times"
 )
 
 // clock places a source's elapsed time on our clock, with no trust in its wall clock.
@@ -25,18 +22,18 @@ type round struct {
 
 // place learns from a batch and returns when it was made, which is never after now.
 func (c *clock) place(elapsed time.Duration, now time.Time) time.Time {
-	start, r := now.Add(-elapsed), &c.round
-	if r.batches >= roundBatches && now.Sub(r.began) >= roundLength {
+	start, r, tune := now.Add(-elapsed), &c.round, &tuning.Values.Feed
+	if r.batches >= tune.ClockRoundBatches && now.Sub(r.began) >= tune.ClockRound {
 		// If all were later than their own scatter explains, the source's clock runs slow or has stood still.
 		scatter := r.latest.Sub(r.earliest)
-		c.start = later(c.start, r.earliest.Add(-2*scatter))
+		c.start = times.Later(c.start, r.earliest.Add(-2*scatter))
 		r.batches = 0
 	}
 	if r.batches == 0 {
 		*r = round{began: now, earliest: start, latest: start}
 	}
 	r.batches++
-	r.latest = later(r.latest, start)
+	r.latest = times.Later(r.latest, start)
 	if start.Before(r.earliest) {
 		r.earliest = start
 	}
@@ -47,5 +44,5 @@ func (c *clock) place(elapsed time.Duration, now time.Time) time.Time {
 }
 
 func (c *clock) implausible(elapsed time.Duration, now time.Time) bool {
-	return !c.start.IsZero() && elapsed-now.Sub(c.start) > maxLead
+	return !c.start.IsZero() && elapsed-now.Sub(c.start) > tuning.Values.Feed.MaxClockLead
 }

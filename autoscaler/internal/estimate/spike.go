@@ -1,4 +1,4 @@
-package multiscaler
+package estimate
 
 import (
 	"slices"
@@ -6,16 +6,17 @@ import (
 
 	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/internal/times"
 )
 
-// point is one report of a lane.
+// point is one report of a series.
 type point struct {
 	at               time.Time
 	running, waiting float64
 	totals           collector.Totals
 }
 
-// trail is a lane's last reports, back to the first that is collector.Brief old.
+// trail is the last reports of a series, back to the first that is collector.Brief old.
 type trail []point
 
 func (t *trail) add(p point) {
@@ -57,8 +58,8 @@ func (s *spike) clip(span decider.Span) decider.Span {
 	return span
 }
 
-// follow takes the trail after each report, and returns the load that has turned out to count.
-// That of a spike does only if the one before ended within the given time: together they are steady load.
+// follow opens or ends a spike, and returns the held load that has turned out to count. The load of a spike
+// counts only if the spike before it ended within the given time: together they are steady load.
 func (s *spike) follow(t trail, usual float64, within time.Duration) (counts []decider.Span) {
 	_, now := t.ends()
 	high := func(p point) bool { return p.waiting == 0 && collector.Surges(p.running, usual) }
@@ -98,7 +99,7 @@ func (s *spike) lasting(t trail) float64 {
 		return lasting
 	}
 	// The rise's own requests are no older than it is.
-	service := seconds(min(answered.ServiceSeconds/answered.Completions, now.at.Sub(s.first.at).Seconds()))
+	service := times.Seconds(min(answered.ServiceSeconds/answered.Completions, now.at.Sub(s.first.at).Seconds()))
 	for _, p := range t {
 		if p.at.Add(service).Sub(s.first.at) >= collector.Brief {
 			return max(lasting, min(now.running, now.totals.Arrivals-p.totals.Arrivals))

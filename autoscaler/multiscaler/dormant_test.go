@@ -4,27 +4,31 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/estimate"
+	"github.com/swell/swell/autoscaler/internal/tuning"
 	"github.com/swell/swell/collector"
 )
 
-// beatAll is a beat that skips no revision.
-func (m *Multiscaler) beatAll(now time.Time) {
+// tickAll is a tick that skips no revision.
+func (m *Multiscaler) tickAll(now time.Time) {
 	m.mu.Lock()
 	defer m.unlockAndNotify()
-	m.sources.prune(now)
+	m.sources.Prune(now)
 	for _, r := range m.revisions {
-		r.age(now)
+		r.estimate.Tick(r.target.Spec, now)
 		m.decide(r, r.decider.Beat, now)
 	}
-	m.share(now)
+	m.pacer.Share(now)
 }
 
-// twins are two multiscalers that are told the same. Only the first lets revisions rest.
+// twins are two multiscalers that are told the same. Only the first lets revisions go dormant.
 type twins struct {
 	t       *testing.T
 	random  *rand.Rand
@@ -41,6 +45,19 @@ type twins struct {
 	// The activator is not heard until mute, and the requests end at quiet.
 	mute, quiet time.Time
 	clusterPace float64
+}
+
+var halfHour = decider.Schedule{Entries: []decider.Entry{{
+	Zone: time.UTC, Days: [7]bool{time.Thursday: true}, From: 15 * time.Minute, Length: 30 * time.Minute, MinScale: new(int32(3)),
+}}}
+
+// describe prints an estimator with its burst history in the place of that pointer.
+func describe(e *estimate.Estimator) string {
+	var parts []string
+	for _, field := range reflect.ValueOf(e).Elem().Fields() {
+		parts = append(parts, fmt.Sprint(reflect.Indirect(field)))
+	}
+	return strings.Join(parts, " ")
 }
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
@@ -77,6 +94,8 @@ func (w *twins) spec() decider.Spec {
 		UpDelay: delay(), DownDelay: delay(), UpRules: rules(), DownRules: rules(),
 		MinScale: pick[int32](r, 0, 0, 1, 4), MaxScale: pick[int32](r, 0, 0, 4), KeepLastPod: w.chance(8), Unreachable: w.chance(8),
 		Pace: pick(r, 0, 0, 0.03, 1), ClusterPace: w.clusterPace, MaxPending: pick[int32](r, 0, 0, 2), BurstCapacity: pick(r, -1, 0, 5.0),
+		SparePods: pick[int32](r, 0, 0, 2), IdleTimeout: pick(r, 0, 0, 5*time.Second, 10*time.Minute), IdleLead: 30 * time.Second,
+		Schedule: pick(r, nil, nil, &halfHour), Pause: pick(r, decider.Pause{}, decider.Pause{}, decider.Pause{}, decider.Pause{Frozen: w.chance(2), Fixed: w.chance(2), Count: 3}),
 	}
 }
 
@@ -101,8 +120,8 @@ func (w *twins) compare(key collector.Key) Status {
 	}
 	history := func(m *Multiscaler) []string {
 		r := m.revisions[key]
-		r.load.windows.Compact()
-		return []string{fmt.Sprint(r.gaps, r.watched, r.granted), fmt.Sprint(r.load), fmt.Sprint(*r.decider), fmt.Sprint(r.memory)}
+		r.estimate.Compact()
+		return []string{fmt.Sprint(r.gaps, r.watched, r.grant), fmt.Sprint(*r.decider), describe(&r.estimate)}
 	}
 	if !w.chance(10) {
 		return got
@@ -160,7 +179,7 @@ func (w *twins) second(beat bool) {
 	}
 	if beat {
 		w.both[0].Beat(w.now)
-		w.both[1].beatAll(w.now)
+		w.both[1].tickAll(w.now)
 	}
 	w.each(func(m *Multiscaler) { m.Resume(w.now) })
 	if !maps.Equal(w.notices[0], w.notices[1]) {
@@ -180,30 +199,32 @@ func (w *twins) second(beat bool) {
 	clear(w.notices[1])
 }
 
-func TestARevisionThatRestsIsDecidedLikeOneThatDoesNot(t *testing.T) {
-	rested := map[string]int{}
+func TestADormantRevisionIsDecidedLikeOneThatIsAwake(t *testing.T) {
+	slept := map[string]int{}
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newTwins(t, seed)
 			for second := range 4000 {
 				w.second(second%2 == 0)
 				for _, r := range w.both[0].revisions {
-					if r.state == resting && w.now.Sub(r.watched) > 3*decider.Beat {
-						rested[string(r.target.Spec.Policy)+map[bool]string{true: " with pods"}[r.status.Count > 0]]++
-						rested[r.status.Load.Missing]++
+					if r.state == dormant && w.now.Sub(r.watched) > 3*decider.Beat {
+						slept[string(r.target.Spec.Policy)+map[bool]string{true: " with pods"}[r.status.Count > 0]]++
+						slept[r.status.Load.Missing]++
+						slept["after the stage "+r.status.Settled().String()]++
 					}
 				}
 			}
 		})
 	}
-	for _, kind := range []string{"classic", "responsive", "adaptive", "classic with pods", "responsive with pods", "adaptive with pods", "activator a is silent"} {
-		if rested[kind] < 1000 {
-			t.Errorf("%s: beats were skipped for only %d seconds", kind, rested[kind])
+	for _, kind := range []string{"classic", "responsive", "adaptive", "classic with pods", "responsive with pods", "adaptive with pods", "activator a is silent",
+		"after the stage idle", "after the stage bounds", "after the stage pause", "after the stage policies"} {
+		if slept[kind] < 1000 {
+			t.Errorf("%s: ticks were skipped for only %d seconds", kind, slept[kind])
 		}
 	}
 }
 
-func TestIdleRevisionsLeaveTheBeat(t *testing.T) {
+func TestIdleRevisionsGoDormant(t *testing.T) {
 	for _, minScale := range []int32{0, 1, 10} {
 		w := newWorld(t, func(target *Target) { target.Established, target.Spec.MinScale = true, minScale })
 		a := w.activator("a", 200)
@@ -217,12 +238,26 @@ func TestIdleRevisionsLeaveTheBeat(t *testing.T) {
 	}
 }
 
-// changed runs while a beat has let go of the lock, so it stands for whatever else may happen then.
-func TestABeatLetsOthersInAndStillDecidesEachRevisionOnce(t *testing.T) {
+func TestARevisionIsDormantUntilItsIdleTimeoutEnds(t *testing.T) {
+	w := newWorld(t, func(target *Target) { target.Count, target.Ready, target.Spec.IdleTimeout = 1, 1, time.Hour })
+	for w.now = start; w.changes < 2 && w.now.Sub(start) < 2*time.Hour; {
+		w.now = w.now.Add(decider.Beat)
+		if w.Beat(w.now); w.now.Sub(start) == 30*time.Minute && len(w.awake) > 0 {
+			t.Error("ticks still decide the revision after half an hour without requests")
+		}
+	}
+	// The first change is IdleSince.
+	if w.expect(0, ""); w.now.Sub(start) != time.Hour {
+		t.Errorf("the last pod went after %v, want 1h", w.now.Sub(start))
+	}
+}
+
+// changed runs while a tick has let go of the lock, so it stands for whatever else may happen then.
+func TestATickLetsOthersInAndStillDecidesEachRevisionOnce(t *testing.T) {
 	target := newWorld(t).target
 	target.Count, target.Ready = 8, 8
 	var keys []collector.Key
-	for i := range 3 * stride {
+	for i := range 3 * tuning.Values.Ticks.Stride {
 		keys = append(keys, collector.Key{Namespace: "default", Name: fmt.Sprint(i)})
 	}
 	beat, meanwhile := start.Add(decider.Beat), start.Add(decider.Beat+time.Millisecond)

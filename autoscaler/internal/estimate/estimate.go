@@ -1,0 +1,94 @@
+// Package estimate turns one revision's reports into what the decider needs: the load, the service time and the pod start-up time.
+//
+// A report holds running totals, so the difference of two reports from one source is the exact load between them.
+// Under the policy classic that load enters the windows as it is. Under the other policies it is shaped first:
+// a queue becomes the load that would run if no request had to wait, and a lone short spike is left out.
+// The policy adaptive also keeps a history of bursts.
+//
+// Time is an argument, and nothing here is safe for concurrent use.
+package estimate
+
+import (
+	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
+)
+
+// Estimator holds all that is measured or learned of one revision.
+type Estimator struct {
+	signal
+	startup startupTime
+	// bursts is nil unless the policy is adaptive.
+	bursts *burstHistory
+}
+
+// New returns an estimator that starts now. lastRequest is the latest time at which the revision may have had a request.
+func New(lastRequest, now time.Time) Estimator {
+	return Estimator{signal: signal{since: now, lastRequest: lastRequest}}
+}
+
+// Configure follows a change of settings. Load in another metric is of no use, so a change of metric forgets it.
+func (e *Estimator) Configure(old, spec decider.Spec, now time.Time) {
+	if spec.Metric != old.Metric {
+		e.signal, e.bursts = signal{since: now, lastRequest: e.lastRequest}, nil
+	}
+	if spec.Policy != decider.Adaptive {
+		e.bursts = nil
+	} else if e.bursts == nil {
+		e.bursts = &burstHistory{}
+	}
+	if old.InitialScale > 0 {
+		e.lastRequest = now // A new revision's idle timeout starts when it is ready.
+	}
+}
+
+// Load returns the load at now. The caller adds what is missing.
+func (e *Estimator) Load(spec decider.Spec, now time.Time) decider.Load {
+	load := e.load(spec, now)
+	if e.bursts != nil {
+		load.Recall = e.bursts.recall
+	}
+	return load
+}
+
+// RecordArrivals adds the last report's arrivals to the burst history. decided is the input of the decision on that report.
+func (e *Estimator) RecordArrivals(decided *decider.Input) {
+	if e.bursts != nil {
+		e.bursts.record(*decided, e.arrivals)
+	}
+	e.arrivals = 0
+}
+
+// Tick forgets the sources whose load has left the windows, and works out what the recent bursts needed.
+func (e *Estimator) Tick(spec decider.Spec, now time.Time) {
+	e.prune(spec, now)
+	if e.bursts != nil {
+		e.bursts.review(spec, e.Startup(now), e.service.seconds(), now)
+	}
+}
+
+// Deadline is now while the clock alone can change an estimate, and zero after that.
+func (e *Estimator) Deadline(now time.Time) time.Time {
+	if e.hasSources() || e.startup.waiting() || e.bursts != nil && e.bursts.remembers() {
+		return now
+	}
+	return time.Time{}
+}
+
+// Learned is what is worth keeping when the load itself is not. A zero field is not known yet.
+type Learned struct {
+	ServiceTime, Startup time.Duration
+	// Requests is how many requests the service time rests on.
+	Requests float64
+}
+
+// Snapshot returns what has been learned.
+func (e *Estimator) Snapshot() Learned {
+	return Learned{ServiceTime: e.service.usual(), Startup: e.startup.learned, Requests: e.service.completions}
+}
+
+// Restore gives a new estimator a snapshot to start from. Later requests and pods correct it as usual.
+func (e *Estimator) Restore(from Learned) {
+	e.service = serviceTime{ran: from.ServiceTime.Seconds() * from.Requests, completions: from.Requests}
+	e.startup.learned = from.Startup
+}

@@ -1,0 +1,53 @@
+// Package feed knows which sources of load reports are alive, what their clocks say, and which load may be missing.
+//
+// Missing load is never read as zero. [Sources] follows all activators and collectors, and finds the
+// [Absence] that concerns every revision. Each revision's [Gaps] adds what concerns that revision
+// alone, and gives one typed reason, a [Missing]. While there is one, the revision does not scale down.
+package feed
+
+// Cause is a kind of reason for missing load.
+type Cause uint8
+
+// From ActivatorSilent on, a source or the way from it is at fault.
+const (
+	Nothing Cause = iota
+	Started
+	TookOver
+	MetricChanged
+	ReportsMissed
+	ActivatorOverdue
+	ActivatorSilent
+	ActivatorGone
+	CollectorSilent
+	ScrapesFail
+	ReportsDropped
+)
+
+// Missing is why a revision's load may be higher than it seems. The zero value says that nothing is missing.
+type Missing struct {
+	Cause Cause
+	// Activator is set for the causes that concern one.
+	Activator string
+}
+
+// Outage reports whether a source, or the way from it, is at fault.
+func (m Missing) Outage() bool { return m.Cause >= ActivatorSilent }
+
+func (m Missing) String() string {
+	words := [...]string{
+		Started:          "the autoscaler has just started",
+		TookOver:         "this autoscaler has just taken over",
+		MetricChanged:    "the metric has just changed",
+		ReportsMissed:    "reports were missing",
+		ActivatorOverdue: "has not reported the end of its requests",
+		ActivatorSilent:  "is silent",
+		ActivatorGone:    "left without its last report",
+		CollectorSilent:  "the collector is silent",
+		ScrapesFail:      "the collector cannot scrape the pods",
+		ReportsDropped:   "the autoscaler fell behind and dropped reports",
+	}[m.Cause]
+	if m.Activator != "" {
+		return "activator " + m.Activator + " " + words
+	}
+	return words
+}
