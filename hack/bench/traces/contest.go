@@ -18,6 +18,7 @@ type contest struct {
 	Trace          string  `json:"trace"`
 	Slots          int64   `json:"slots"`
 	StartupSeconds float64 `json:"startupSeconds"`
+	Corpus         bool    `json:"corpus,omitempty"`
 
 	Knative          simulator.Figures `json:"knative"`
 	Responsive       entry             `json:"responsive"`

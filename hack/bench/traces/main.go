@@ -5,8 +5,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -16,7 +18,7 @@ import (
 )
 
 var (
-	directory = flag.String("traces", "", "the directory with Azure's traces; without it only made-up ones are played")
+	directory = flag.String("traces", "", "the directory with Azure's traces and the folder corpus; without it only made-up ones are played")
 	output    = flag.String("output", "", "the JSON file to write")
 	only      = flag.String("only", "", "a regular expression for the cases to play, such as code/4/10s")
 	tune      = flag.Bool("tune", true, "also try a grid of Knative's settings")
@@ -28,6 +30,16 @@ var files = []struct{ name, file string }{
 	{"conv", "AzureLLMInferenceTrace_conv.csv"},
 	{"day", "azure2019_200_inv.csv"},
 	{"2021", "azure2021_first_rows.csv"},
+}
+
+// corpus is real traces that no constant of the policies was chosen on. Each is played with one sort of pod.
+var corpus = []struct {
+	name    string
+	slots   int64
+	startup float64
+}{
+	{"mooncake-1h", 8, 30}, {"nasa-3h", 1, 2}, {"nasa-3d", 1, 10}, {"nasa-sparse-4d", 4, 5},
+	{"agents-1d", 4, 60}, {"database-3d", 4, 20}, {"llm-3d", 4, 120},
 }
 
 // pods are the sorts that each trace meets. The targets are for the first.
@@ -59,12 +71,13 @@ func run() error {
 			continue
 		}
 		// The grid takes most of the time, so only the traces with targets get it for every sort of pod.
-		if err := c.run(context.Background(), *tune && (c.main() || c.Trace == "code" || c.Trace == "conv")); err != nil {
+		if err := c.run(context.Background(), *tune && (c.main() || c.Corpus || c.Trace == "code" || c.Trace == "conv")); err != nil {
 			return err
 		}
 		fmt.Println(c.row())
 		played = append(played, c)
 	}
+	fmt.Print(typical(played))
 	if *output != "" {
 		data, err := json.MarshalIndent(played, "", "  ")
 		if err != nil {
@@ -85,7 +98,19 @@ func contests() (all []*contest, err error) {
 	}
 	if *directory == "" {
 		log.Print("TRACES does not name the directory with Azure's traces, so only made-up ones are played.")
-		files = nil
+		files, corpus = nil, nil
+	}
+	for _, c := range corpus {
+		file := filepath.Join(*directory, "corpus", c.name+".csv.gz")
+		if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+			log.Printf("%s is missing, so that trace is left out.", file)
+			continue
+		}
+		trace, err := traffic.ReadTrace([]string{file}, nil, nil)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, &contest{Trace: c.name, Slots: c.slots, StartupSeconds: c.startup, Corpus: true, services: trace.Services})
 	}
 	for _, f := range files {
 		trace, err := traffic.ReadTrace([]string{filepath.Join(*directory, f.file)}, nil, nil)

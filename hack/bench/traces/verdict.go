@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 const heading = `Pod-seconds as a share of Knative's, late requests, and pod starts. Tuned: Knative's cheapest settings that are no later; ! if none is.
@@ -26,6 +27,29 @@ func (c *contest) cells(e entry) string {
 		}
 	}
 	return fmt.Sprintf("%5.2f %5.1f%% %6d %9s", e.PodSeconds/c.Knative.PodSeconds, 100*e.LateShare, e.PodStarts, tuned)
+}
+
+// typical gives the medians over the corpus, or nothing if none of it was played.
+func typical(played []*contest) string {
+	played = slices.DeleteFunc(slices.Clone(played), func(c *contest) bool { return !c.Corpus })
+	if len(played) == 0 {
+		return ""
+	}
+	median := func(figure func(*contest) float64) float64 {
+		var all []float64
+		for _, c := range played {
+			all = append(all, figure(c))
+		}
+		slices.Sort(all)
+		return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
+	}
+	policy := func(of func(*contest) entry) string {
+		return fmt.Sprintf("%.2f of Knative's pod-seconds, and %+.1f points of late requests",
+			median(func(c *contest) float64 { return of(c).PodSeconds / c.Knative.PodSeconds }),
+			median(func(c *contest) float64 { return 100 * (of(c).LateShare - c.Knative.LateShare) }))
+	}
+	return fmt.Sprintf("Medians over %d traces of the corpus:\n  responsive: %s\n  adaptive: %s\n", len(played),
+		policy(func(c *contest) entry { return c.Responsive }), policy(func(c *contest) entry { return c.Adaptive }))
 }
 
 // judge names every target that is missed.
