@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
+	"github.com/swell/swell/activator/internal/transport"
 	"github.com/swell/swell/collector"
 )
 
@@ -87,7 +88,7 @@ type Pods struct {
 type Activator struct {
 	options Options
 	// Probes are plain, also where requests are encrypted.
-	probes, requests *transport
+	probes, requests *transport.Client
 	proxy            *httputil.ReverseProxy
 	telemetry        telemetry
 	budget           *budget
@@ -106,14 +107,7 @@ func New(options Options) *Activator {
 	a := &Activator{options: options, pools: map[collector.Key]*pool{}}
 	a.budget = newBudget(cmp.Or(options.Memory, defaultMemory), a.allPools)
 	a.link.Store(&Link{})
-	a.probes = newTransport(&options, dialPlain, dialPlain)
-	if a.requests = a.probes; options.DialTLS != nil {
-		http2 := options.DialTLSHTTP2
-		if http2 == nil {
-			http2 = options.DialTLS
-		}
-		a.requests = newTransport(&options, encrypted(options.DialTLS), encrypted(http2))
-	}
+	a.probes, a.requests = newClients(&options)
 	a.proxy = a.newProxy()
 	a.instrument()
 	return a

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/swell/swell/activator/internal/socket"
 )
 
 const (
@@ -128,7 +130,7 @@ func (e *exchange) look() {
 		e.pool.reject(e, why)
 	}
 	next, err := e.nextLook(now)
-	if err == nil && e.body.hidesHangUp() && hungUp(connOf(e)) {
+	if err == nil && e.body.hidesHangUp() && socket.HungUp(connOf(e)) {
 		err = context.Canceled
 	}
 	if err != nil {

@@ -97,7 +97,7 @@ func (a *Activator) probeQueueProxy(ctx context.Context, revision collector.Key,
 	request.Header.Set(header.ProbeKey, queueProxy)
 	request.Header.Set(header.UserAgentKey, header.ActivatorUserAgent)
 	a.steer(request, revision)
-	response, err := a.probes.RoundTrip(request)
+	response, err := a.probes.Send(request, true)
 	if err != nil {
 		return probeMeshed // A mesh may as well reset the connection.
 	}

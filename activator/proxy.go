@@ -14,6 +14,7 @@ import (
 	knative "knative.dev/serving/pkg/activator"
 	"knative.dev/serving/pkg/reconciler/serverlessservice/resources/names"
 
+	"github.com/swell/swell/activator/internal/transport"
 	"github.com/swell/swell/collector"
 )
 
@@ -74,19 +75,32 @@ func (a *Activator) send(r *http.Request) (*http.Response, error) {
 		if e.upgrade != nil {
 			return nil, e.upgrade.accept(r, response)
 		}
-		if !errors.Is(err, errUnsent) || e.Err() != nil || !e.body.canSend() {
+		if !errors.Is(err, transport.ErrUnsent) || e.Err() != nil || !e.body.canSend() {
 			return response, err
 		}
 		if failures[e.pod]++; failures[e.pod] == triesPerPod {
 			return nil, err
 		}
 		a.options.Logger.Infow("Trying another pod", zap.Stringer("revision", e.revision.Key), zap.Error(err))
-		e.pool.retry(e, errors.Is(err, errDial))
+		e.pool.retry(e, errors.Is(err, transport.ErrDial))
 		if err := e.await(); err != nil {
 			return nil, err
 		}
 		r = r.Clone(r.Context()) // The transport may still be looking at the last one.
 	}
+}
+
+// sendOnce makes one attempt at a pod. It takes the connection of an upgrade here, before tracing wraps the response's body.
+func (a *Activator) sendOnce(r *http.Request) (*http.Response, error) {
+	inMemory := r.Body == nil || r.ContentLength <= smallBody && exchangeOf(r.Context()).body.ahead != nil
+	response, err := a.requests.Send(r, inMemory)
+	if err != nil {
+		return nil, err
+	}
+	if conn, upgraded := response.Body.(*transport.Conn); upgraded {
+		exchangeOf(r.Context()).upgrade = &upgrade{conn: conn}
+	}
+	return response, nil
 }
 
 // proxyError is why a request got no response from its pod. The client is told the summary, and the log has the detail.
@@ -103,9 +117,9 @@ func proxyFailed(_ http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, errUpgraded):
 		return
-	case errors.Is(err, errHandshake):
-		summary = errHandshake.Error()
-	case errors.Is(err, errDial):
+	case errors.Is(err, transport.ErrHandshake):
+		summary = transport.ErrHandshake.Error()
+	case errors.Is(err, transport.ErrDial):
 		summary = "cannot connect to the pod"
 	}
 	exchangeOf(r.Context()).abort(proxyError{summary, err.Error()})

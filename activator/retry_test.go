@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/swell/swell/activator/internal/socket"
+	"github.com/swell/swell/activator/internal/transport"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/test/wait"
 )
@@ -56,7 +58,7 @@ func TestAPodThatPassesProbesAndTakesNoRequestGivesA502WithTheCause(t *testing.T
 func TestMaxQueueWaitHoldsForAPodThatDropsPackets(t *testing.T) {
 	for name, c := range map[string]struct{ dialFails, timeout time.Duration }{
 		// This timeout ends before the dial's own does, so a 504 would show that the dial was waited for.
-		"while dialling":      {time.Hour, tlsTimeout - 100*time.Millisecond},
+		"while dialling":      {time.Hour, transport.TLSTimeout - 100*time.Millisecond},
 		"after a failed dial": {300 * time.Millisecond, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,7 +101,7 @@ func TestAConnectionThatThePodHasClosedCostsNoRequest(t *testing.T) {
 	})
 	var closeOtherEnd atomic.Pointer[func(net.Conn)]
 	r := newRig(t, Revision{Pods: readyPods(p)}, dialling(new(atomic.Int32), func(ctx context.Context) (net.Conn, error) {
-		conn, err := dialPlain(ctx, p.address)
+		conn, err := transport.DialPlain(ctx, p.address)
 		return closedUnseen{conn, &closeOtherEnd}, err
 	}))
 	post := func(body string) {
@@ -119,7 +121,7 @@ func TestAConnectionThatThePodHasClosedCostsNoRequest(t *testing.T) {
 	for _, size := range []int{0, 10, smallBody} {
 		closeOtherEnd.Store(new(func(conn net.Conn) {
 			// The close takes effect once the pod's server has accepted the connection.
-			wait.For(t, "the pod closes the connection", func() bool { p.CloseClientConnections(); return hungUp(conn) })
+			wait.For(t, "the pod closes the connection", func() bool { p.CloseClientConnections(); return socket.HungUp(conn) })
 		}))
 		post(strings.Repeat("x", size))
 	}

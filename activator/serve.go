@@ -70,3 +70,15 @@ func (a *Activator) Serve(ctx context.Context, quiet time.Duration, listeners ..
 	open.Wait()
 	return err
 }
+
+type connKey struct{}
+
+func withConn(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, connKey{}, conn)
+}
+
+// connOf returns the client's connection, or nil.
+func connOf(ctx context.Context) net.Conn {
+	conn, _ := ctx.Value(connKey{}).(net.Conn)
+	return conn
+}

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	tracenoop "go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/zap"
+	"knative.dev/pkg/network"
 	pkghttp "knative.dev/serving/pkg/http"
 	"knative.dev/serving/pkg/metrics"
 )
@@ -33,7 +34,7 @@ type telemetry struct {
 
 func (a *Activator) instrument() {
 	o, t := &a.options, &a.telemetry
-	t.outer, t.toPod = http.HandlerFunc(a.route), a.requests
+	t.outer, t.toPod = http.HandlerFunc(a.route), network.RoundTripperFunc(a.sendOnce)
 	// It fails only on a template.
 	t.inner, _ = pkghttp.NewRequestLogHandler(http.HandlerFunc(a.forward), cmp.Or(o.RequestLog, io.Discard), "", logInput, false)
 	if o.Traces != nil {

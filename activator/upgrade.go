@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/swell/swell/activator/internal/transport"
 )
 
 const (
@@ -28,7 +30,7 @@ var errUpgraded = errors.New("the connection was upgraded")
 
 // upgrade is a pod's agreement to switch protocols, as for a WebSocket.
 type upgrade struct {
-	conn     *podConn
+	conn     *transport.Conn
 	response *http.Response
 }
 
@@ -88,12 +90,13 @@ func (e *exchange) switchClient() (net.Conn, error) {
 		_, err := io.CopyN(to, from, int64(from.Buffered()))
 		return err
 	}
-	if err := errors.Join(response.Write(buffers), buffers.Flush(), passBuffered(client, pod.reader), passBuffered(pod, buffers.Reader)); err != nil {
+	if err := errors.Join(response.Write(buffers), buffers.Flush(), passBuffered(client, pod.Reader()), passBuffered(pod, buffers.Reader)); err != nil {
 		_ = client.Close()
 		return nil, err
 	}
 	// The server still points to the client's two, though it is done with them.
-	*buffers.Reader, *buffers.Writer, pod.reader, pod.writer = bufio.Reader{}, bufio.Writer{}, nil, nil
+	*buffers.Reader, *buffers.Writer = bufio.Reader{}, bufio.Writer{}
+	pod.FreeBuffers()
 	return client, nil
 }
 

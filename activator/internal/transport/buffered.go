@@ -1,4 +1,4 @@
-package activator
+package transport
 
 import (
 	"bufio"
@@ -12,21 +12,24 @@ import (
 	"net/http/httptrace"
 	"net/textproto"
 	"syscall"
+
+	"github.com/swell/swell/activator/internal/socket"
 )
 
-// maxResponseHeader is http.Transport's.
+// maxResponseHeader is in bytes, and the same as http.Transport's default.
 const maxResponseHeader = 10 << 20
 
-// wholeRequests is an HTTP/1.1 client for requests that can be written in one go, with Go's own writer and parser.
+// bufferedClient is an HTTP/1.1 client for requests that can be written in one go, with Go's own writer and parser.
 //
 // http.Transport hands each request between three goroutines, which costs CPU: see BenchmarkClients. It also hides
 // the connection, which is needed to prove that a request never arrived, and to relay an upgrade without buffers.
-type wholeRequests struct {
-	dial dialer
+type bufferedClient struct {
+	dial Dialer
 	idle idleConns
 }
 
-type podConn struct {
+// Conn is an HTTP/1.1 connection to a pod, with its buffers.
+type Conn struct {
 	net.Conn
 	address string
 	limit   io.LimitedReader
@@ -36,33 +39,36 @@ type podConn struct {
 	written int
 }
 
-func (c *podConn) Write(p []byte) (int, error) {
+func (c *Conn) Write(p []byte) (int, error) {
 	n, err := c.Conn.Write(p)
 	c.written += n
 	return n, err
 }
 
-func (t *wholeRequests) RoundTrip(r *http.Request) (*http.Response, error) {
+// Reader holds what the pod has sent right behind the header of its 101 response.
+func (c *Conn) Reader() *bufio.Reader { return c.reader }
+
+// FreeBuffers drops the buffers of an upgraded connection, which may stay open for hours.
+func (c *Conn) FreeBuffers() { c.reader, c.writer = nil, nil }
+
+func (t *bufferedClient) RoundTrip(r *http.Request) (*http.Response, error) {
 	conn := t.idle.take(r.URL.Host)
 	if conn == nil {
 		raw, err := t.dial(r.Context(), r.URL.Host)
 		if err != nil {
 			return nil, err
 		}
-		conn = &podConn{Conn: raw, address: r.URL.Host, limit: io.LimitedReader{R: raw}}
+		conn = &Conn{Conn: raw, address: r.URL.Host, limit: io.LimitedReader{R: raw}}
 		conn.reader, conn.writer = bufio.NewReader(&conn.limit), bufio.NewWriter(conn)
 	}
 	body := &responseBody{conn: conn, idle: &t.idle, ctx: r.Context()}
-	body.unwatch = context.AfterFunc(r.Context(), conn.close)
-	response, err := conn.exchange(r)
+	body.stopWatching = context.AfterFunc(r.Context(), conn.close)
+	response, err := conn.roundTrip(r)
 	switch {
 	case err != nil:
 		_ = body.Close()
 		return nil, err
 	case response.StatusCode == http.StatusSwitchingProtocols:
-		if e := exchangeOf(r.Context()); e != nil {
-			e.upgrade = &upgrade{conn: conn}
-		}
 		response.Body = conn
 		return response, nil
 	}
@@ -75,11 +81,12 @@ func (t *wholeRequests) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (c *podConn) close() { _ = c.Close() }
+func (c *Conn) close() { _ = c.Close() }
 
-func (c *podConn) exchange(r *http.Request) (*http.Response, error) {
+// roundTrip writes the request and reads up to the header of its final response.
+func (c *Conn) roundTrip(r *http.Request) (*http.Response, error) {
 	c.written = 0
-	// If it is the connection that has failed, there may still be an answer that says why.
+	// Even if the write fails, the pod may have sent a response that says why.
 	writeErr := r.Write(c.writer)
 	connErr := c.writer.Flush()
 	if connErr != nil {
@@ -92,8 +99,8 @@ func (c *podConn) exchange(r *http.Request) (*http.Response, error) {
 		// An orderly close acknowledges all that came before it, so no byte of this request had reached the pod.
 		// A reset proves nothing: an app that has read the request may end with one too.
 		orderly := errors.Is(err, io.EOF) && !errors.Is(connErr, syscall.ECONNRESET)
-		if c.written == 0 || orderly && unacknowledged(c.Conn, c.written) {
-			return nil, fmt.Errorf("%w: %w", errUnsent, err)
+		if c.written == 0 || orderly && socket.Unacknowledged(c.Conn, c.written) {
+			return nil, fmt.Errorf("%w: %w", ErrUnsent, err)
 		}
 		return nil, err
 	}
@@ -113,12 +120,12 @@ func (c *podConn) exchange(r *http.Request) (*http.Response, error) {
 
 // responseBody gives its connection back once it has been read to the end.
 type responseBody struct {
-	reader   io.Reader
-	conn     *podConn
-	idle     *idleConns
-	ctx      context.Context
-	unwatch  func() bool
-	reusable bool
+	reader       io.Reader
+	conn         *Conn
+	idle         *idleConns
+	ctx          context.Context
+	stopWatching func() bool
+	reusable     bool
 }
 
 func (b *responseBody) Read(p []byte) (int, error) {
@@ -142,7 +149,7 @@ func (b *responseBody) Close() error {
 func (b *responseBody) finish(complete bool) {
 	switch conn := b.conn; {
 	case conn == nil:
-	case b.unwatch() && complete && b.reusable && conn.reader.Buffered() == 0:
+	case b.stopWatching() && complete && b.reusable && conn.reader.Buffered() == 0:
 		b.idle.put(conn)
 	default:
 		conn.close()

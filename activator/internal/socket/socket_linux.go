@@ -1,4 +1,4 @@
-package activator
+package socket
 
 import (
 	"net"
@@ -8,8 +8,8 @@ import (
 
 const pollHangUp = unix.POLLRDHUP
 
-// unacknowledged reports whether the other end's kernel has yet to take any of the last bytes that were written.
-func unacknowledged(conn net.Conn, last int) bool {
+// Unacknowledged reports whether the other end has acknowledged none of the last bytes that were written. last is their number.
+func Unacknowledged(conn net.Conn, last int) bool {
 	return askKernel(conn, func(socket int) bool {
 		bytes, err := unix.IoctlGetInt(socket, unix.SIOCOUTQ)
 		return err == nil && bytes >= last

@@ -1,13 +1,15 @@
-package activator
+package transport
 
 import (
 	"sync"
 	"time"
+
+	"github.com/swell/swell/activator/internal/socket"
 )
 
-// idleConns keeps connections for the next request. One goes when it has been unused for half of idleTimeout to all of it.
+// idleConns keeps connections for later requests. It closes one that has been unused for between half of idleTimeout and all of it.
 type idleConns struct {
-	most, mostEach int
+	limit, limitPerPod int
 
 	mu        sync.Mutex
 	byAddress map[string]*idleStack
@@ -15,23 +17,23 @@ type idleConns struct {
 }
 
 type idleStack struct {
-	conns []*podConn
-	// untouched is how many at the bottom have not been taken since the last sweep.
+	conns []*Conn
+	// untouched counts the connections at the bottom of the stack that have not been taken since the last sweep.
 	untouched int
 }
 
-// take passes over connections that the pod has closed, or has said something on unasked.
-func (p *idleConns) take(address string) *podConn {
+// take returns an idle connection, or nil. It discards those that the pod has closed or has sent unexpected data on.
+func (p *idleConns) take(address string) *Conn {
 	for {
 		conn := p.pop(address)
-		if conn == nil || !readable(conn.Conn) {
+		if conn == nil || !socket.Readable(conn.Conn) {
 			return conn
 		}
 		conn.close()
 	}
 }
 
-func (p *idleConns) pop(address string) *podConn {
+func (p *idleConns) pop(address string) *Conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	stack := p.byAddress[address]
@@ -45,7 +47,7 @@ func (p *idleConns) pop(address string) *podConn {
 	return conn
 }
 
-func (p *idleConns) put(conn *podConn) {
+func (p *idleConns) put(conn *Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.byAddress == nil {
@@ -57,13 +59,13 @@ func (p *idleConns) put(conn *podConn) {
 		stack = &idleStack{}
 		p.byAddress[conn.address] = stack
 	}
-	if len(stack.conns) >= p.mostEach {
+	if len(stack.conns) >= p.limitPerPod {
 		go conn.close()
 		return
 	}
-	// Pods that are long gone must not keep a busy one from having any.
+	// Make room, so that connections to deleted pods cannot fill the limit and leave none for a busy pod.
 	for _, other := range p.byAddress {
-		if p.count < p.most {
+		if p.count < p.limit {
 			break
 		}
 		p.drop(other, min(1, len(other.conns)))
