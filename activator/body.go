@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 )
 
-// A body of known length is read ahead: a small one always, so that it goes out with its
-// headers, and a large one while its request waits, since a client's goodbye is stuck behind it.
+// A body of known length is read into memory ahead of time, up to these sizes in bytes. A small body always is, so that it
+// can be sent together with its headers. A large body is while its request waits, since unread data hides that the client has closed.
 const smallBody, largeBody = 32 << 10, 1 << 20
 
 var errBody = errors.New("the request's body broke off")
@@ -19,7 +19,7 @@ var errBody = errors.New("the request's body broke off")
 type requestBody struct {
 	io.ReadCloser
 	http1 bool
-	// ahead is all of it, if it was read ahead.
+	// ahead is the whole body, if it was read ahead.
 	ahead          []byte
 	touched, ended atomic.Bool
 	bytes          atomic.Int64
@@ -43,7 +43,8 @@ func (b *requestBody) size() int64 {
 
 func (b *requestBody) unread() bool { return b != nil && !b.ended.Load() }
 
-// hidesHangUp is false for HTTP/2, where a client that leaves resets its stream.
+// hidesHangUp reports whether the server would not notice that the client has left: in HTTP/1 it watches
+// the connection only after the body is read. In HTTP/2, a client that leaves resets its stream.
 func (b *requestBody) hidesHangUp() bool { return b.unread() && b.http1 }
 
 // canSend reports whether a request with this body can still go to a pod.
@@ -57,17 +58,17 @@ func (b *requestBody) forAttempt() io.ReadCloser {
 	return io.NopCloser(b)
 }
 
-// readsAhead is false where the client may wait for us before it sends more.
+// readsAhead reports whether the body has a known length within the limit, and its client sends it without waiting for us.
 func readsAhead(r *http.Request, limit int64) bool {
 	return r.ProtoMajor == 1 && r.ContentLength > 0 && r.ContentLength <= limit && r.Header.Get("Expect") == ""
 }
 
-func (e *exchange) readAhead(r *http.Request, b *budget) {
+func (e *exchange) readAhead(r *http.Request, b *memoryBudget) {
 	switch {
 	case e.revision.FullDuplex || e.Err() != nil:
 		return
 	case readsAhead(r, smallBody):
-	case readsAhead(r, largeBody) && b.plentiful() && e.pool.growWhileWaiting(e, r.ContentLength):
+	case readsAhead(r, largeBody) && b.underHalfUsed() && e.pool.account.growWhileWaiting(e, r.ContentLength):
 	default:
 		return
 	}

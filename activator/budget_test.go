@@ -101,8 +101,8 @@ func TestLongRequestsOfManyRevisionsLeaveRoomForAShortOne(t *testing.T) {
 func (r *rig) answering(p *pool) (count int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for place := p.arrivals.Front(); place != nil; place = place.Next() {
-		if e := waiter(place); e.wrote.Load() > 0 && e.Err() == nil {
+	for place := p.account.arrivals.Front(); place != nil; place = place.Next() {
+		if e := exchangeAt(place); e.wrote.Load() > 0 && e.Err() == nil {
 			count++
 		}
 	}

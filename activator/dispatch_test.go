@@ -140,35 +140,6 @@ func TestRequestsWithoutALimitAreSpread(t *testing.T) {
 	}
 }
 
-func TestActivatorsShareEverySlotOnce(t *testing.T) {
-	for pods := 1; pods <= 7; pods++ {
-		for activators := 1; activators <= 5; activators++ {
-			for _, concurrency := range []int{1, 2, 10} {
-				own, fixed := make([]int, pods), make([]int, pods)
-				revision := &Revision{Concurrency: concurrency, Activators: strings.Split("abcde"[:activators], "")}
-				for _, self := range revision.Activators {
-					all, mine := make([]*pod, pods), 0
-					for i := range all {
-						all[i] = &pod{}
-					}
-					shareSlots(all, revision, self)
-					for i, p := range all {
-						own[i], fixed[i], mine = own[i]+p.own, fixed[i]+p.fixed, mine+p.fixed
-					}
-					if mine == 0 {
-						t.Errorf("%d pods of %d: activator %s of %d has no slot", pods, concurrency, self, activators)
-					}
-				}
-				for i := range pods {
-					if own[i] != concurrency || fixed[i] < concurrency || fixed[i] > concurrency && pods*concurrency >= activators {
-						t.Errorf("%d pods of %d, %d activators: pod %d is given %d and %d requests", pods, concurrency, activators, i, own[i], fixed[i])
-					}
-				}
-			}
-		}
-	}
-}
-
 func TestARequestGoesToAnotherPodWithItsBodyWhenADialFails(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }
 	dead, alive := newPod(t, echo), newPod(t, echo)

@@ -16,19 +16,19 @@ import (
 )
 
 const (
-	// hangUpPoll is how often we look for a client that left before its body was read. The server notices only afterwards.
+	// hangUpPoll is how often we check whether a client has left, while its body is unread.
 	hangUpPoll = 250 * time.Millisecond
-	// lastWords is how long a client has to finish its body and take our answer, once we have given its request up.
-	lastWords = 500 * time.Millisecond
-	never     = time.Duration(math.MaxInt64)
+	// abortGrace is how long the client of an aborted request has to finish its body and read our response.
+	abortGrace = 500 * time.Millisecond
+	never      = time.Duration(math.MaxInt64)
 )
 
-// errTimeout has Knative's words, which clients may match on.
+// errTimeout has the text of Knative's error, which clients may match on.
 var errTimeout = errors.New("activator request timeout")
 
-// exchange is one request's way through the activator. It is the request's context, and the writer of its response.
+// exchange is the state of one request in the activator. It is also the request's context, and the writer of its response.
 //
-// One timer watches over it. Knative's timeout handler takes a second goroutine for each request instead.
+// One timer enforces all its deadlines. Knative's timeout handler takes a second goroutine for each request instead.
 type exchange struct {
 	context.Context
 	http.ResponseWriter
@@ -40,11 +40,11 @@ type exchange struct {
 	began time.Time
 	// wrote is the time from began to the last write, or 0 before the first.
 	wrote atomic.Int64
-	// status is set once the final one has been written, or the connection taken over.
+	// status is set once the final status has been written, or the connection has been hijacked.
 	status  int
 	written int64
 	body    *requestBody
-	// upgrade is set from a pod's 101 until the relay starts.
+	// upgrade is set from a pod's 101 response until the relay starts.
 	upgrade *upgrade
 
 	mu    sync.Mutex
@@ -59,7 +59,7 @@ func exchangeOf(ctx context.Context) *exchange {
 	return e
 }
 
-// Value makes the exchange findable from the contexts that are made of it.
+// Value lets exchangeOf find the exchange from any context derived from it.
 func (e *exchange) Value(key any) any {
 	if key == (exchangeKey{}) {
 		return e
@@ -67,6 +67,7 @@ func (e *exchange) Value(key any) any {
 	return e.Context.Value(key)
 }
 
+// begin starts the timer, and starts to track how much of the body has been read.
 func (e *exchange) begin(w http.ResponseWriter, r *http.Request) {
 	e.ResponseWriter, e.weight, e.ignored = w, weightOf(r), e.revision.Ignores(r.URL.Path)
 	if r.ContentLength != 0 {
@@ -75,11 +76,11 @@ func (e *exchange) begin(w http.ResponseWriter, r *http.Request) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	next, _ := e.nextLook(0)
-	e.timer = time.AfterFunc(next, e.look)
+	next, _ := e.nextCheck(0)
+	e.timer = time.AfterFunc(next, e.checkDeadlines)
 }
 
-// end must come before the handler returns. Nothing touches the connection after it.
+// end stops the timer, so that nothing touches the connection after the handler has returned.
 func (e *exchange) end() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -87,8 +88,8 @@ func (e *exchange) end() {
 	e.timer.Stop()
 }
 
-// nextLook returns when, from the start, to look again, or the timeout that has passed.
-func (e *exchange) nextLook(now time.Duration) (time.Duration, error) {
+// nextCheck returns when to check the deadlines again, or an error for the timeout that has passed. Times count from the request's start.
+func (e *exchange) nextCheck(now time.Duration) (time.Duration, error) {
 	next, wrote := never, time.Duration(e.wrote.Load())
 	for _, timeout := range []struct {
 		name          string
@@ -124,12 +125,13 @@ func (e *exchange) overdue() refusal {
 	return ""
 }
 
-func (e *exchange) look() {
+// checkDeadlines ends a request that has waited too long, has timed out or has lost its client. Otherwise it sets the timer again.
+func (e *exchange) checkDeadlines() {
 	now := time.Since(e.began)
 	if why := e.overdue(); why != "" {
-		e.pool.reject(e, why)
+		e.pool.refuseIfWaiting(e, why)
 	}
-	next, err := e.nextLook(now)
+	next, err := e.nextCheck(now)
 	if err == nil && e.body.hidesHangUp() && socket.HungUp(connOf(e)) {
 		err = context.Canceled
 	}
@@ -144,7 +146,7 @@ func (e *exchange) look() {
 	}
 }
 
-// abort gives the request up, and frees its goroutine from a client that neither sends nor reads.
+// abort cancels the request. It sets deadlines on the connection, so that a client that neither sends nor reads cannot block the handler.
 func (e *exchange) abort(cause error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -152,8 +154,8 @@ func (e *exchange) abort(cause error) {
 		return
 	}
 	e.cancel(cause)
-	// These fail only where there is no connection to wait for.
-	control, deadline := http.NewResponseController(e.ResponseWriter), time.Now().Add(lastWords)
+	// Setting a deadline fails only if there is no connection that could block.
+	control, deadline := http.NewResponseController(e.ResponseWriter), time.Now().Add(abortGrace)
 	if e.wrote.Load() > 0 {
 		_ = control.SetWriteDeadline(deadline)
 	}
@@ -163,25 +165,25 @@ func (e *exchange) abort(cause error) {
 }
 
 func (e *exchange) WriteHeader(status int) {
-	e.touch(status)
+	e.recordWrite(status)
 	e.ResponseWriter.WriteHeader(status)
 }
 
 func (e *exchange) Write(p []byte) (int, error) {
-	e.touch(http.StatusOK)
+	e.recordWrite(http.StatusOK)
 	n, err := e.ResponseWriter.Write(p)
 	e.written += int64(n)
 	return n, err
 }
 
-func (e *exchange) touch(status int) {
+func (e *exchange) recordWrite(status int) {
 	if e.status == 0 && status >= http.StatusOK {
 		e.status = status
 	}
 	e.wrote.Store(int64(max(time.Since(e.began), 1)))
 }
 
-// Hijack counts as no write. As in Knative, all three timeouts so run from the start of an upgraded connection.
+// Hijack does not count as a write. So, as in Knative, all three timeouts of an upgraded connection run from the request's start.
 func (e *exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	e.status = http.StatusSwitchingProtocols
 	return http.NewResponseController(e.ResponseWriter).Hijack()

@@ -35,11 +35,13 @@ func answerProbe(w http.ResponseWriter, probe string) {
 	_, _ = io.WriteString(w, knative.Name)
 }
 
-// route and all that it calls up to the wait keep their frames small: a held request then
-// stays within a stack of 4 KiB, which is a fifth of its memory. The benchmark shows if that is lost.
+// route finds the request's revision and passes the request on to forward.
+//
+// It and all that it calls up to the wait keep their frames small: a waiting request then stays within
+// a stack of 4 KiB, which is a fifth of its memory. `make bench-activator` shows if that is lost.
 func (a *Activator) route(w http.ResponseWriter, r *http.Request) {
 	e, r := a.open(w, r)
-	defer a.telemetry.metrics.served(e, r)
+	defer a.telemetry.metrics.recordRequest(e, r)
 	if e.pool != nil {
 		defer e.cancel(nil)
 		a.telemetry.inner.ServeHTTP(w, r)
@@ -83,17 +85,17 @@ func revisionOf(r *http.Request) collector.Key {
 	return key
 }
 
-// forward keeps the request's slot until the response, or the upgraded connection, has ended.
+// forward waits for a slot and proxies the request. It keeps the slot until the response, or the upgraded connection, has ended.
 func (a *Activator) forward(w http.ResponseWriter, r *http.Request) {
 	e := exchangeOf(r.Context())
 	e.begin(w, r)
 	defer func() {
-		// The proxy aborts a response that breaks off. One that we cut ends with the reason, as in Knative.
+		// The proxy panics to abort a response that breaks off. If our timeout cut it, it ends with the reason instead, as in Knative.
 		broken := recover()
 		if e.end(); broken != nil && !errors.Is(context.Cause(e), errTimeout) {
 			panic(broken)
 		}
-		a.conclude(e, r, broken != nil)
+		a.answerFailure(e, r, broken != nil)
 	}()
 
 	_, waiting := a.telemetry.span(e, "throttler_try")
@@ -119,8 +121,8 @@ func (a *Activator) forward(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// conclude answers for the pod if the request was cut short.
-func (a *Activator) conclude(e *exchange, r *http.Request, broken bool) {
+// answerFailure tells the client why its request was cut short, if it was.
+func (a *Activator) answerFailure(e *exchange, r *http.Request, broken bool) {
 	err := context.Cause(e)
 	switch {
 	case err == nil, errors.Is(err, context.Canceled):

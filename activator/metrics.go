@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
@@ -21,14 +22,16 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// keptSeries bounds a revision's cache: clients choose the host that it is keyed by.
-const keptSeries = 1024
+// maxCachedSeries limits the entries of a revision's cache, and the bytes of a key. Clients choose the host, which is part of the key.
+const maxCachedSeries = 1024
 
-// instruments are those of otelhttp, which Knative's activator uses. That builds and sorts each request's
-// attributes anew, at more cost than all the rest of our work on a request. A test keeps the two equal.
+// instruments are the same as those of otelhttp, which Knative's activator uses. otelhttp builds and sorts each request's
+// attributes anew, which costs more than all our other work on a request. A test checks that both export the same.
 type instruments struct {
 	serverDuration, clientDuration          metric.Float64Histogram
 	requestSize, responseSize, outgoingSize metric.Int64Histogram
+	// encrypted says that requests go to pods over TLS.
+	encrypted bool
 }
 
 func (a *Activator) newInstruments(provider metric.MeterProvider) (*instruments, error) {
@@ -41,12 +44,12 @@ func (a *Activator) newInstruments(provider metric.MeterProvider) (*instruments,
 	outgoing, err5 := httpconv.NewClientRequestBodySize(meter)
 	_, err6 := provider.Meter(scope).Float64ObservableGauge("kn.revision.request.concurrency", metric.WithUnit("{request}"),
 		metric.WithDescription("Requests in this activator, averaged over the last second"), metric.WithFloat64Callback(a.observeConcurrency))
-	return &instruments{server.Inst(), client.Inst(), request.Inst(), response.Inst(), outgoing.Inst()},
+	return &instruments{server.Inst(), client.Inst(), request.Inst(), response.Inst(), outgoing.Inst(), a.options.DialTLS != nil},
 		errors.Join(err1, err2, err3, err4, err5, err6, a.exportRequests(provider.Meter(scope)))
 }
 
-// served records a request that has ended. e has no pool if the request named no revision that we know.
-func (m *instruments) served(e *exchange, r *http.Request) {
+// recordRequest records a request that has ended. e has no pool if the request named no revision that we know.
+func (m *instruments) recordRequest(e *exchange, r *http.Request) {
 	if m == nil {
 		return
 	}
@@ -56,12 +59,12 @@ func (m *instruments) served(e *exchange, r *http.Request) {
 	m.responseSize.Record(e, e.written, labels...)
 }
 
-// tried records one try at a pod, up to the response's header.
-func (m *instruments) tried(e *exchange, r *http.Request, began time.Time, response *http.Response, err error) {
+// recordAttempt records one attempt at a pod, up to the response's header.
+func (m *instruments) recordAttempt(e *exchange, r *http.Request, began time.Time, response *http.Response, err error) {
 	if m == nil {
 		return
 	}
-	s := series{method: r.Method, host: r.URL.Host, protocol: r.Proto, secure: e.pool.options.DialTLS != nil}
+	s := series{method: r.Method, host: r.URL.Host, protocol: r.Proto, secure: m.encrypted}
 	if err != nil {
 		s.errorType = semconv.ErrorType(err).Value.AsString()
 	} else {
@@ -72,13 +75,19 @@ func (m *instruments) tried(e *exchange, r *http.Request, began time.Time, respo
 	m.outgoingSize.Record(e, e.body.size(), labels...)
 }
 
-// series is what, beside the revision, tells one time series from another.
+// series is the labels of a time series, apart from those of the revision.
 type series struct {
 	method, host, protocol string
 	secure                 bool
 	status                 int
-	// errorType is set in place of the status for a try that got no response.
+	// errorType is set in place of the status for an attempt that got no response.
 	errorType string
+}
+
+// revisionMetrics is what the metrics keep for each revision.
+type revisionMetrics struct {
+	last   atomic.Pointer[concurrencySample]
+	series seriesCache
 }
 
 type seriesCache struct {
@@ -90,7 +99,7 @@ func (e *exchange) labels(s series) []metric.RecordOption {
 	if e.pool == nil {
 		return s.labels(nil)
 	}
-	cache := &e.pool.series
+	cache := &e.pool.metrics.series
 	cache.mu.RLock()
 	labels := cache.known[s]
 	cache.mu.RUnlock()
@@ -98,10 +107,10 @@ func (e *exchange) labels(s series) []metric.RecordOption {
 		return labels
 	}
 	labels = s.labels(e.revision.attributes())
-	if len(s.method)+len(s.host) <= keptSeries {
+	if len(s.method)+len(s.host) <= maxCachedSeries {
 		cache.mu.Lock()
 		defer cache.mu.Unlock()
-		if cache.known == nil || len(cache.known) >= keptSeries {
+		if cache.known == nil || len(cache.known) >= maxCachedSeries {
 			cache.known = map[series][]metric.RecordOption{}
 		}
 		// A method is a piece of the request's first line, and would keep all of that alive.
@@ -142,32 +151,32 @@ func (s series) labels(all []attribute.KeyValue) []metric.RecordOption {
 	return []metric.RecordOption{metric.WithAttributeSet(attribute.NewSet(all...))}
 }
 
-// Observe takes each of the meter's batches, in order, for the metric of concurrency.
+// Observe updates the concurrency metric. It must get each of the meter's batches, in order.
 func (a *Activator) Observe(batch collector.Batch) {
 	if batch.Urgent || a.options.Metrics == nil {
 		return
 	}
 	for _, report := range batch.Reports {
 		if p := a.pool(report.Key); p != nil {
-			last := p.measured.Load()
+			last := p.metrics.last.Load()
 			if last == nil || last.since != report.Since {
-				last = &measured{elapsed: min(report.Since, batch.Elapsed-collector.Interval)}
+				last = &concurrencySample{elapsed: min(report.Since, batch.Elapsed-collector.Interval)}
 			}
 			average := (report.RequestSeconds() - last.total) / max((batch.Elapsed-last.elapsed).Seconds(), 1e-3)
-			p.measured.Store(&measured{report.Since, batch.Elapsed, report.RequestSeconds(), average})
+			p.metrics.last.Store(&concurrencySample{report.Since, batch.Elapsed, report.RequestSeconds(), average})
 		}
 	}
 }
 
-// measured is a revision's last report, and its average concurrency since the one before.
-type measured struct {
+// concurrencySample is a revision's last report, and its average concurrency since the one before.
+type concurrencySample struct {
 	since, elapsed time.Duration
 	total, average float64
 }
 
 func (a *Activator) observeConcurrency(_ context.Context, observer metric.Float64Observer) error {
 	for _, p := range a.allPools() {
-		if last := p.measured.Load(); last != nil {
+		if last := p.metrics.last.Load(); last != nil {
 			observer.Observe(last.average, metric.WithAttributes(p.revision.Load().attributes()...))
 		}
 	}
@@ -181,7 +190,7 @@ func (a *Activator) exportRequests(meter metric.Meter) error {
 	active, err2 := meter.Int64ObservableUpDownCounter("kn.revision.request.active", unit, metric.WithDescription("Requests that this activator has passed to a pod"))
 	_, err3 := meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
 		for _, p := range a.allPools() {
-			if waiting, running := p.load(); waiting+running > 0 || p.measured.Load() != nil {
+			if waiting, running := p.account.load(); waiting+running > 0 || p.metrics.last.Load() != nil {
 				key := p.revision.Load().Key
 				labels := metric.WithAttributes(metrics.K8sNamespaceKey.With(key.Namespace), metrics.RevisionNameKey.With(key.Name))
 				observer.ObserveInt64(queued, int64(waiting), labels)

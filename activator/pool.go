@@ -2,191 +2,187 @@ package activator
 
 import (
 	"cmp"
-	"container/list"
-	"context"
-	"slices"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/swell/swell/activator/internal/slots"
+	"github.com/swell/swell/collector"
 )
 
-// pool is one revision's pods and the requests that wait for them.
+// pool gives the requests of one revision their pods, first come first served.
 type pool struct {
-	options  *Options
-	budget   *budget
+	meter    *collector.Meter
 	link     *atomic.Pointer[Link]
-	probe    prober
 	revision atomic.Pointer[Revision]
-	// weight is the bytes that its requests take.
-	weight   atomic.Int64
-	measured atomic.Pointer[measured]
-	series   seriesCache
+	metrics  revisionMetrics
 
-	mu sync.Mutex
-	// pods holds those that are listed, and others while requests still run on them.
-	pods map[string]*pod
-	// usable are the pods that may get requests, by address.
-	usable []*pod
-	// turn rotates the choice among equally loaded pods.
-	turn    int
-	waiting list.List
-	// requests counts the waiting and the running, and upgraded those of them that have become connections.
-	requests, upgraded int
-	// arrivals has the requests in the order in which they came, for shedding the newest.
-	arrivals list.List
-	closed   bool
-	// lendable says that slots are agreed on with other activators.
-	lendable bool
-	talk     talk
-}
-
-type listing int
-
-const (
-	unlisted listing = iota
-	starting
-	ready
-	// service stands for all the ready pods, behind one address.
-	service
-)
-
-type pod struct {
-	address string
-	listing listing
-	// passed says that the pod has passed a probe and no dial has failed since.
-	passed bool
-	// meshed says that its last probe failed as it would behind a mesh.
-	meshed bool
-	// stopProbe is set while it is being probed.
-	stopProbe context.CancelFunc
-	// retired is until when it gets no requests, since it is about to be deleted.
-	retired time.Time
-	running int
-	// own and fixed are this activator's shares of its slots.
-	own, fixed int
-	loan
+	// mu guards the rest. Those parts that are also called from outside the pool have a pointer to it.
+	mu          sync.Mutex
+	closed      bool
+	queue       requestQueue
+	pods        podSet
+	slots       *slots.Table
+	negotiation slotNegotiation
+	account     account
 }
 
 func newPool(a *Activator, revision Revision) *pool {
-	p := &pool{options: &a.options, budget: a.budget, link: &a.link, probe: a.probeQueueProxy, pods: map[string]*pod{}}
-	if a.options.Only != nil {
-		p.probe = probeListener
-	}
+	p := &pool{meter: a.options.Meter, link: &a.link}
 	p.revision.Store(&revision)
+	p.pods = podSet{mu: &p.mu, queue: &p.queue, probe: a.prober(revision.Key), changed: p.rebalance, trustReady: a.options.Only != nil}
+	p.account = account{mu: &p.mu, queue: &p.queue, budget: a.budget}
+	p.negotiation.pool = p
+	p.slots = slots.New(&p.negotiation)
+	p.rebalance()
 	return p
 }
 
 func (p *pool) update(revision Revision) {
-	listed := map[string]listing{}
-	for _, address := range revision.Pods.Starting {
-		listed[address] = starting
-	}
-	for _, address := range revision.Pods.Ready {
-		listed[address] = ready
-	}
-	if revision.Pods.Service != "" && len(revision.Pods.Ready) > 0 {
-		listed[revision.Pods.Service] = service
-	}
-
+	listed := revision.Pods.listings()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		return
 	}
 	p.revision.Store(&revision)
-	for address := range listed {
-		if p.pods[address] == nil {
-			p.pods[address] = &pod{address: address}
-		}
-	}
-	for address, pod := range p.pods {
-		was := pod.listing
-		pod.listing = listed[address]
-		switch {
-		case pod.listing == was:
-		case pod.listing != ready:
-			pod.passed, pod.meshed = false, false
-		case p.options.Only != nil:
-			pod.passed = true
-		}
-		p.dropIfDone(pod)
-	}
+	p.pods.list(listed)
 	p.rebalance()
-	p.refuseHopeless()
+	p.queue.refuseIf(p.hopeless)
 }
 
 func (p *pool) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true
-	for _, pod := range p.pods {
-		pod.listing = unlisted
-		p.dropIfDone(pod)
-	}
+	p.pods.list(nil)
 	p.rebalance()
-	p.refuseHopeless()
+	p.queue.refuseIf(p.hopeless)
 }
 
-func (p *pool) running(address string) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if pod := p.pods[address]; pod != nil {
-		return pod.running
-	}
-	return 0
-}
-
-// load returns how many requests wait for a pod, and how many are on one.
-func (p *pool) load() (waiting, running int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.waiting.Len(), p.requests - p.waiting.Len()
-}
-
-// rebalance follows any change of the pods: it starts and stops probes, shares out the slots and serves the queue.
-func (p *pool) rebalance() {
-	revision, now := p.revision.Load(), time.Now()
-	direct, meshed := false, revision.Pods.ServiceOnly
-	for _, pod := range p.pods {
-		direct = direct || pod.passed && pod.listing != service
-		meshed = meshed || pod.meshed && pod.listing == ready
-	}
-	p.usable = p.usable[:0]
-	for _, pod := range p.pods {
-		wanted := pod.listing != unlisted && !revision.Pods.ServiceOnly
-		if pod.listing == service {
-			wanted = meshed && !direct
-		}
-		p.setProbing(pod, wanted && !pod.passed)
-		if wanted && pod.passed {
-			p.usable = append(p.usable, pod)
-		}
-	}
-	slices.SortFunc(p.usable, byAddress)
-	p.usable = withoutRetired(p.usable, now)
-	// The others may take a pod's slots as soon as we stop claiming them.
-	for _, pod := range p.pods {
-		if _, found := slices.BinarySearchFunc(p.usable, pod, byAddress); !found {
-			pod.loan = loan{}
-		}
-	}
-	shareSlots(p.usable, revision, p.link.Load().IP)
-	p.negotiate(now)
-}
-
+// refresh is rebalance for a caller that does not hold the lock.
 func (p *pool) refresh() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.rebalance()
 }
 
-func (p *pool) viaService() bool { return len(p.usable) > 0 && p.usable[0].listing == service }
-
-func byAddress(a, b *pod) int { return cmp.Compare(a.address, b.address) }
-
-func (p *pool) dropIfDone(pod *pod) {
-	if pod.listing == unlisted && pod.running == 0 {
-		p.setProbing(pod, false)
-		delete(p.pods, pod.address)
+// rebalance works out which pods are usable and hands them to the slot table, which dispatches the requests that now fit.
+func (p *pool) rebalance() {
+	revision, link, now := p.revision.Load(), p.link.Load(), time.Now()
+	config := slots.Config{Key: revision.Key, Concurrency: revision.Concurrency, Activators: revision.Activators, Self: link.IP, HasBus: link.Announce != nil}
+	config.Usable, config.Unusable = p.pods.selectUsable(revision.Pods.ServiceOnly, now)
+	if p.pods.viaService() {
+		config.BehindService = len(revision.Pods.Ready)
 	}
+	p.negotiation.link = link
+	p.slots.Configure(config, now)
+}
+
+// hopeless returns why no pod will come for a request, or "" if one may.
+func (p *pool) hopeless(e *exchange) refusal {
+	switch revision := p.revision.Load(); {
+	case p.closed:
+		return errRemoved
+	case revision.Paused:
+		return errPaused
+	case e.ignored && len(p.pods.usable) == 0 && len(revision.Pods.Ready) == 0:
+		return errIgnored
+	}
+	return ""
+}
+
+// enter gives the request a slot or a place in the queue. Unless it fails, the caller must call leave.
+func (p *pool) enter(e *exchange) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if why := p.hopeless(e); why != "" {
+		return why
+	}
+	if p.queue.len() >= cmp.Or(e.revision.MaxQueued, maxQueued) {
+		return refusal(fmt.Sprintf("%d requests already wait for this revision", p.queue.len()))
+	}
+	p.account.add(e)
+	// While any request waits there is no free slot or no memory, so this one overtakes none.
+	if !p.takeSlot(e, e.began) {
+		p.queue.pushBack(e)
+	}
+	if !e.ignored {
+		e.metered = p.meter.Begin(e.revision.Key, e.began, e.pod != nil)
+	}
+	p.slots.RequestsChanged(e.began)
+	return nil
+}
+
+// retry puts a request back at the head of the queue. With reprobe, its pod gets no request until it passes a probe again.
+func (p *pool) retry(e *exchange, reprobe bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	e.pod.passed = e.pod.passed && !reprobe
+	p.releaseSlot(e)
+	p.queue.pushFront(e)
+	e.metered.SetRunning(time.Now(), false)
+	if why := p.hopeless(e); why != "" {
+		p.queue.refuse(e, why)
+	}
+	p.rebalance()
+	// The timer for max-queue-wait may have fired while the request was on its pod.
+	if why := e.overdue(); why != "" && e.waits() {
+		p.queue.refuse(e, why)
+	}
+}
+
+// refuseIfWaiting leaves a request alone that has got its pod meanwhile.
+func (p *pool) refuseIfWaiting(e *exchange, why refusal) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if e.waits() {
+		p.queue.refuse(e, why)
+	}
+}
+
+// leave frees the request's slot or its place in the queue.
+func (p *pool) leave(e *exchange) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	e.metered.End(now)
+	p.account.remove(e)
+	if e.waits() {
+		p.queue.remove(e)
+	}
+	if e.pod != nil {
+		p.releaseSlot(e)
+	}
+	p.slots.RequestsChanged(now)
+}
+
+// dispatch gives free slots to the requests that have waited longest. A request is tied to no pod before that.
+func (p *pool) dispatch(now time.Time) {
+	for p.queue.len() > 0 && p.account.canRunMore() {
+		e := p.queue.first()
+		if !p.takeSlot(e, now) {
+			return
+		}
+		p.queue.remove(e)
+		e.metered.SetRunning(now, true)
+		close(e.granted)
+	}
+}
+
+func (p *pool) takeSlot(e *exchange, now time.Time) bool {
+	index, ok := p.slots.Take(now)
+	if ok {
+		e.pod = p.pods.usable[index]
+		p.account.charge(podWeight, 1)
+	}
+	return ok
+}
+
+func (p *pool) releaseSlot(e *exchange) {
+	e.pod.Release()
+	p.account.charge(-podWeight, -1)
+	p.pods.dropIfDone(e.pod)
+	e.pod = nil
 }

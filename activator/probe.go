@@ -14,11 +14,12 @@ import (
 )
 
 const (
-	// A pod is probed most often when requests wait and there is no other, and seldom when none waits: it may crash for hours.
-	coldProbes    = 25 * time.Millisecond
-	waitingProbes = 100 * time.Millisecond
-	idleProbes    = 500 * time.Millisecond
-	// queueProxy is the name that a queue-proxy is asked by, and answers with.
+	// A pod is probed most often while requests wait and no other pod is usable, and less often if one is.
+	// While no request waits it is probed seldom, since it may keep crashing for hours.
+	coldProbeInterval    = 25 * time.Millisecond
+	waitingProbeInterval = 100 * time.Millisecond
+	idleProbeInterval    = 500 * time.Millisecond
+	// queueProxy is the value of a probe's header, and the body of a queue-proxy's answer.
 	queueProxy = "queue"
 )
 
@@ -31,30 +32,40 @@ const (
 	probePassed
 )
 
-type prober func(ctx context.Context, revision collector.Key, address string) probeResult
+// prober probes one address of a revision, once.
+type prober func(ctx context.Context, address string) probeResult
 
-// setProbing gives each pod a goroutine of its own while it is probed, so that one that hangs delays no other.
-func (p *pool) setProbing(pod *pod, on bool) {
+func (a *Activator) prober(revision collector.Key) prober {
+	return func(ctx context.Context, address string) probeResult {
+		ctx, cancel := context.WithTimeout(ctx, a.options.ProbeTimeout)
+		defer cancel()
+		if a.options.Only != nil {
+			return probeListener(ctx, address)
+		}
+		return a.probeQueueProxy(ctx, revision, address)
+	}
+}
+
+// setProbing starts or stops the probes of a pod. Each pod has its own goroutine, so that a pod that hangs delays no other.
+func (s *podSet) setProbing(pod *pod, on bool) {
 	switch {
 	case on && pod.stopProbe == nil:
 		ctx, stop := context.WithCancel(context.Background())
 		pod.stopProbe = stop
-		go p.keepProbing(ctx, pod)
+		go s.keepProbing(ctx, pod)
 	case !on && pod.stopProbe != nil:
 		pod.stopProbe()
 		pod.stopProbe = nil
 	}
 }
 
-func (p *pool) keepProbing(ctx context.Context, pod *pod) {
-	tick := time.NewTicker(coldProbes)
+func (s *podSet) keepProbing(ctx context.Context, pod *pod) {
+	tick := time.NewTicker(coldProbeInterval)
 	defer tick.Stop()
 	var last time.Time
 	for {
-		if time.Since(last) >= p.probePause() {
-			attempt, cancel := context.WithTimeout(ctx, p.options.ProbeTimeout)
-			p.noteProbe(ctx, pod, p.probe(attempt, p.revision.Load().Key, pod.address))
-			cancel()
+		if time.Since(last) >= s.probePause() {
+			s.recordProbe(ctx, pod, s.probe(ctx, pod.Address))
 			last = time.Now()
 		}
 		select {
@@ -65,26 +76,27 @@ func (p *pool) keepProbing(ctx context.Context, pod *pod) {
 	}
 }
 
-// probePause is the least time between two probes, beside waiting for the next tick.
-func (p *pool) probePause() time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// probePause is the least time between two probes. The ticker adds up to coldProbeInterval.
+func (s *podSet) probePause() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch {
-	case p.waiting.Len() == 0:
-		return idleProbes
-	case len(p.usable) > 0:
-		return waitingProbes
+	case s.queue.len() == 0:
+		return idleProbeInterval
+	case len(s.usable) > 0:
+		return waitingProbeInterval
 	}
 	return 0
 }
 
-func (p *pool) noteProbe(ctx context.Context, pod *pod, result probeResult) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+// recordProbe ignores the result of a probe that was stopped meanwhile.
+func (s *podSet) recordProbe(ctx context.Context, pod *pod, result probeResult) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	passed, meshed := result == probePassed, result == probeMeshed
 	if ctx.Err() == nil && (passed || meshed != pod.meshed) {
 		pod.passed, pod.meshed = passed, meshed
-		p.rebalance()
+		s.changed()
 	}
 }
 
@@ -96,7 +108,7 @@ func (a *Activator) probeQueueProxy(ctx context.Context, revision collector.Key,
 	}
 	request.Header.Set(header.ProbeKey, queueProxy)
 	request.Header.Set(header.UserAgentKey, header.ActivatorUserAgent)
-	a.steer(request, revision)
+	a.setPassthrough(request, revision)
 	response, err := a.probes.Send(request, true)
 	if err != nil {
 		return probeMeshed // A mesh may as well reset the connection.
@@ -112,7 +124,8 @@ func (a *Activator) probeQueueProxy(ctx context.Context, revision collector.Key,
 	return probeFailed
 }
 
-func probeListener(ctx context.Context, _ collector.Key, address string) probeResult {
+// probeListener passes a pod that accepts a connection.
+func probeListener(ctx context.Context, address string) probeResult {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return probeFailed

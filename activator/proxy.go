@@ -18,14 +18,14 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// triesPerPod ends the retries at a pod that passes its probes and still takes no request.
-const triesPerPod = 5
+// attemptsPerPod limits a request's attempts at a pod that passes its probes and still takes no request.
+const attemptsPerPod = 5
 
 func (a *Activator) newProxy() *httputil.ReverseProxy {
 	return &httputil.ReverseProxy{
 		// Unlike Rewrite, a Director passes on the ingress's X-Forwarded headers and the query as it came.
-		Director:      a.direct, //nolint:staticcheck // See above.
-		Transport:     network.RoundTripperFunc(a.send),
+		Director:      a.rewrite, //nolint:staticcheck // See above.
+		Transport:     network.RoundTripperFunc(a.sendWithRetries),
 		BufferPool:    netproxy.NewBufferPool(),
 		FlushInterval: netproxy.FlushInterval,
 		ErrorHandler:  proxyFailed,
@@ -33,9 +33,9 @@ func (a *Activator) newProxy() *httputil.ReverseProxy {
 	}
 }
 
-func (a *Activator) direct(r *http.Request) {
+func (a *Activator) rewrite(r *http.Request) {
 	r.URL.Scheme = "http"
-	// Upgraded to h2c, a connection would carry many requests as one. A server may decline.
+	// After an upgrade to h2c, many requests would count as one. A server may decline an upgrade, so we do.
 	if strings.EqualFold(r.Header.Get("Upgrade"), "h2c") {
 		r.Header.Del("Upgrade")
 	}
@@ -48,37 +48,37 @@ func (a *Activator) direct(r *http.Request) {
 	// The queue-proxy puts the host back, and counts the request as one that we report.
 	header.RewriteHostIn(r)
 	r.Header.Set(header.ProxyKey, knative.Name)
-	a.steer(r, exchangeOf(r.Context()).revision.Key)
+	a.setPassthrough(r, exchangeOf(r.Context()).revision.Key)
 }
 
-// steer asks a mesh, where it can, not to pick a pod of its own. It finds its rules by the Service's name.
-func (a *Activator) steer(r *http.Request, revision collector.Key) {
+// setPassthrough asks a mesh to deliver to the pod that we chose. The mesh finds its rules by the name of the private Service.
+func (a *Activator) setPassthrough(r *http.Request, revision collector.Key) {
 	if a.options.Passthrough {
 		r.Host = names.PrivateService(revision.Name) + "." + revision.Namespace
 		r.Header.Set(header.PassthroughLoadbalancingKey, "true")
 	}
 }
 
-// send tries the request's pod. If that surely has not seen the request, it waits for
-// a pod again, ahead of all others. One that cannot be dialled is benched.
-func (a *Activator) send(r *http.Request) (*http.Response, error) {
+// sendWithRetries sends the request to its pod. If that pod provably has not seen it, the request waits for a pod
+// again, ahead of all others. A pod that cannot be dialled must pass a probe before it gets another request.
+func (a *Activator) sendWithRetries(r *http.Request) (*http.Response, error) {
 	e := exchangeOf(r.Context())
 	failures := map[*pod]int{}
 	for {
-		r.URL.Host = e.pod.address
+		r.URL.Host = e.pod.Address
 		if r.Body != nil {
 			r.Body = e.body.forAttempt()
 		}
 		began := time.Now()
 		response, err := a.telemetry.toPod.RoundTrip(r)
-		a.telemetry.metrics.tried(e, r, began, response, err)
+		a.telemetry.metrics.recordAttempt(e, r, began, response, err)
 		if e.upgrade != nil {
 			return nil, e.upgrade.accept(r, response)
 		}
 		if !errors.Is(err, transport.ErrUnsent) || e.Err() != nil || !e.body.canSend() {
 			return response, err
 		}
-		if failures[e.pod]++; failures[e.pod] == triesPerPod {
+		if failures[e.pod]++; failures[e.pod] == attemptsPerPod {
 			return nil, err
 		}
 		a.options.Logger.Infow("Trying another pod", zap.Stringer("revision", e.revision.Key), zap.Error(err))
@@ -86,7 +86,7 @@ func (a *Activator) send(r *http.Request) (*http.Response, error) {
 		if err := e.await(); err != nil {
 			return nil, err
 		}
-		r = r.Clone(r.Context()) // The transport may still be looking at the last one.
+		r = r.Clone(r.Context()) // The transport may still be reading the previous one.
 	}
 }
 
@@ -111,7 +111,7 @@ type proxyError struct {
 
 func (e proxyError) Error() string { return e.detail }
 
-// proxyFailed leaves the answer to conclude.
+// proxyFailed aborts the request with a proxyError. answerFailure writes the response.
 func proxyFailed(_ http.ResponseWriter, r *http.Request, err error) {
 	summary := "the pod did not answer"
 	switch {

@@ -39,7 +39,7 @@ func TestAPodThatPassesProbesAndTakesNoRequestGivesA502WithTheCause(t *testing.T
 		dials  int32
 	}{
 		"an untrusted certificate": {untrusted, "the TLS handshake with the pod failed\n", 1},
-		"a closed TLS port":        {closed, "cannot connect to the pod\n", triesPerPod},
+		"a closed TLS port":        {closed, "cannot connect to the pod\n", attemptsPerPod},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var dials atomic.Int32

@@ -130,7 +130,7 @@ func (r *rig) awaitUsable(pods int) {
 	wait.For(r.t, "the pods pass their probes", func() bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		return len(p.usable) == pods
+		return len(p.pods.usable) == pods
 	})
 }
 

@@ -13,10 +13,11 @@ import (
 	"knative.dev/pkg/network/handlers"
 )
 
-// A request's headers must come within headerTimeout of its first byte, or of a new connection. The size is Knative's.
+// A request's headers must arrive within headerTimeout of its first byte, or of a new connection. maxHeaders is in bytes, as in Knative.
 const headerTimeout, maxHeaders = 15 * time.Second, 1 << 20
 
-// The body of a waiting HTTP/2 request takes up its connection's window. At these sizes it takes many to stall the others.
+// These are HTTP/2's flow control windows, in bytes. The unread body of a waiting request takes up
+// its connection's window, and at these sizes it takes 32 such requests to stall the others.
 const streamWindow, connectionWindow = 128 << 10, 4<<20 - 1
 
 // Serve answers HTTP/1.1 and HTTP/2 on the listeners, which may be those of crypto/tls, until ctx ends, and then drains.
@@ -30,7 +31,7 @@ func (a *Activator) Serve(ctx context.Context, quiet time.Duration, listeners ..
 		open.Add(1)
 		defer open.Done()
 		if ctx.Err() != nil && r.Header.Get("Upgrade") == "" {
-			// Send kept connections elsewhere, or it would never be quiet. HTTP/2 takes this as GOAWAY.
+			// Make the client reconnect to another activator, or the quiet period would never come. HTTP/2 sends this as GOAWAY.
 			w.Header().Set("Connection", "close")
 		}
 		a.ServeHTTP(w, r)

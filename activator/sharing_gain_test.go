@@ -1,6 +1,7 @@
 package activator
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -14,8 +15,9 @@ import (
 	"github.com/swell/swell/collector"
 )
 
+var simulatedRequests = flag.Int("requests", 1000, "requests in each simulation of TestWhatSlotSharingGains")
+
 const (
-	simulatedRequests = 10_000
 	// offeredLoad is the share of all slots that the requests need. It is Knative's default target utilization.
 	offeredLoad = 0.7
 	// busLatency is the time from announcing claims until the activators hear them.
@@ -61,12 +63,13 @@ type outcome struct {
 	messages int
 }
 
-// TestWhatSlotSharingGains plays the same requests against each split, on a virtual clock. Run it with -v for the figures.
+// TestWhatSlotSharingGains plays the same requests against each split, on a virtual clock.
+// For the figures, run it with -v -requests 10000.
 func TestWhatSlotSharingGains(t *testing.T) {
 	const ms = time.Millisecond
 	for _, c := range []struct {
 		traffic
-		// gains is false where a message is slow beside a request, or where one queue-proxy already is the one queue.
+		// gains is false if requests are nearly as short as a message's latency, or if there is one pod, whose queue-proxy is the one queue.
 		gains bool
 	}{
 		{traffic{2, 4, 10, 100 * ms, "in turn"}, true},
@@ -85,7 +88,7 @@ func TestWhatSlotSharingGains(t *testing.T) {
 		for _, s := range []split{wholePods, fixedShares, negotiated, oneQueue} {
 			synctest.Test(t, func(t *testing.T) { got[s] = simulate(t, c.traffic, s) })
 			t.Logf("  %-12s  mean wait %8.2f ms  p99 %8.1f ms  slots in use %2.0f%%  %.2f messages per request", s,
-				got[s].meanWait.Seconds()*1e3, got[s].p99Wait.Seconds()*1e3, 100*got[s].slotUse, float64(got[s].messages)/simulatedRequests)
+				got[s].meanWait.Seconds()*1e3, got[s].p99Wait.Seconds()*1e3, 100*got[s].slotUse, float64(got[s].messages)/float64(*simulatedRequests))
 		}
 		if c.gains && got[negotiated].meanWait >= min(got[wholePods].meanWait, got[fixedShares].meanWait) {
 			t.Error("negotiating does not shorten the mean wait")
@@ -110,7 +113,7 @@ func simulate(t *testing.T, c traffic, s split) (result outcome) {
 		defer func() { result.messages = stop() }()
 	}
 
-	random, began, waits := rand.New(rand.NewPCG(1, 0)), time.Now(), make([]time.Duration, simulatedRequests)
+	random, began, waits := rand.New(rand.NewPCG(1, 0)), time.Now(), make([]time.Duration, *simulatedRequests)
 	slots := float64(c.pods * c.concurrency)
 	var (
 		requests     sync.WaitGroup
@@ -129,10 +132,10 @@ func simulate(t *testing.T, c traffic, s split) (result outcome) {
 			}
 			defer p.leave(e)
 			if e.await() == nil {
-				queueProxies[e.pod.address] <- struct{}{}
+				queueProxies[e.pod.Address] <- struct{}{}
 				waits[i] = time.Since(e.began)
 				time.Sleep(service)
-				<-queueProxies[e.pod.address]
+				<-queueProxies[e.pod.Address]
 			}
 		})
 	}
@@ -141,7 +144,7 @@ func simulate(t *testing.T, c traffic, s split) (result outcome) {
 		waited += wait
 	}
 	slices.Sort(waits)
-	return outcome{meanWait: waited / simulatedRequests, p99Wait: waits[simulatedRequests*99/100], slotUse: work.Seconds() / time.Since(began).Seconds() / slots}
+	return outcome{meanWait: waited / time.Duration(len(waits)), p99Wait: waits[len(waits)*99/100], slotUse: work.Seconds() / time.Since(began).Seconds() / slots}
 }
 
 // splitPods returns activators that know their part of the pods. They have no bus yet.

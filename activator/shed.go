@@ -17,27 +17,27 @@ func (a *Activator) NoteMemory(bytes int64) {
 	estimated := memory.estimated.Load()
 	memory.correction.Store(bytes - estimated)
 	if beyond := memory.excess() - memory.reserve; beyond > memory.reserve/2 {
-		// The requests' weights are estimates, so they give up the same share as the measurement must.
+		// Weights are only estimates, so shed the same fraction of them as the measured memory has to fall by.
 		closed := shed(pools, int64(float64(estimated)*float64(beyond)/float64(bytes)))
 		a.options.Logger.Warnf("Closed %d requests, since the activator needs %d MiB of memory. Raise its memory limit or its replicas", closed, bytes>>20)
 	}
 	for _, p := range pools {
-		if waiting, _ := p.load(); waiting > 0 {
-			p.think() // They may have been held back for want of memory.
+		if waiting, _ := p.account.load(); waiting > 0 {
+			p.negotiation.tick() // They may have been held back for want of memory.
 		}
 	}
 }
 
-// shed ends requests of the given weight, each from the revision that is then the heaviest, and returns how many.
+// shed ends requests until their weights add up to the given one, each from the revision that is then the heaviest. It returns how many.
 func shed(pools []*pool, weight int64) (closed int) {
-	left := map[*pool]int64{}
+	left := map[*account]int64{}
 	for _, p := range pools {
-		if held := p.weight.Load(); held > 0 {
-			left[p] = held
+		if held := p.account.weight.Load(); held > 0 {
+			left[&p.account] = held
 		}
 	}
 	for weight > 0 && len(left) > 0 {
-		heaviest := slices.MaxFunc(slices.Collect(maps.Keys(left)), func(a, b *pool) int { return cmp.Compare(left[a], left[b]) })
+		heaviest := slices.MaxFunc(slices.Collect(maps.Keys(left)), func(a, b *account) int { return cmp.Compare(left[a], left[b]) })
 		freed := heaviest.endNewest()
 		if freed == 0 {
 			delete(left, heaviest)
@@ -48,21 +48,4 @@ func shed(pools []*pool, weight int64) (closed int) {
 		closed++
 	}
 	return closed
-}
-
-// endNewest ends the latest request, and returns its weight or 0 if there is none.
-func (p *pool) endNewest() int64 {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.arrivals.Len() == 0 {
-		return 0
-	}
-	e := waiter(p.arrivals.Back())
-	p.arrivals.Remove(e.arrival)
-	if e.place != nil {
-		p.refuse(e, errFull)
-	} else {
-		e.abort(errShed)
-	}
-	return e.weight
 }

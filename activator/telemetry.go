@@ -21,12 +21,12 @@ import (
 // The names of the scope, the spans and the metrics are Knative's, so that dashboards keep working.
 const scope, outerSpan = "knative.dev/serving/pkg/activator", "handle"
 
-// telemetry is the layers around a request. One that is off is left out, and costs nothing.
+// telemetry is the tracing, logging and metrics around a request. A layer that is off is left out, and costs nothing.
 type telemetry struct {
 	// outer traces a request and calls route, and inner logs it and calls forward.
 	outer http.Handler
 	inner *pkghttp.RequestLogHandler
-	// toPod traces one try at a pod.
+	// toPod traces one attempt at a pod.
 	toPod   http.RoundTripper
 	tracer  trace.Tracer
 	metrics *instruments
@@ -35,7 +35,7 @@ type telemetry struct {
 func (a *Activator) instrument() {
 	o, t := &a.options, &a.telemetry
 	t.outer, t.toPod = http.HandlerFunc(a.route), network.RoundTripperFunc(a.sendOnce)
-	// It fails only on a template.
+	// It fails only on a bad template, and this one is empty.
 	t.inner, _ = pkghttp.NewRequestLogHandler(http.HandlerFunc(a.forward), cmp.Or(o.RequestLog, io.Discard), "", logInput, false)
 	if o.Traces != nil {
 		traces, noMetrics := otelhttp.WithTracerProvider(o.Traces), otelhttp.WithMeterProvider(metricnoop.MeterProvider{})
@@ -53,7 +53,7 @@ func (a *Activator) instrument() {
 	}
 }
 
-// SetRequestLog takes a template in the form of config-observability's, or "" for no log. After an error, the last one stays.
+// SetRequestLog takes a template in the format of config-observability, or "" for no log. After an error, the previous template stays.
 func (a *Activator) SetRequestLog(template string) error {
 	return a.telemetry.inner.SetTemplate(template)
 }

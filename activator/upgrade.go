@@ -19,8 +19,8 @@ import (
 const (
 	// Data is copied through a large buffer, or through a small one while memory is short.
 	largeCopy, smallCopy = 32 << 10, 2 << 10
-	// restDeadline bounds the wait for the bytes that follow a first one. They have almost always come with it.
-	restDeadline = time.Millisecond
+	// followUpWait limits the wait for the bytes that follow a first byte. They have almost always arrived with it.
+	followUpWait = time.Millisecond
 )
 
 var largeBuffers = sync.Pool{New: func() any { return new([largeCopy]byte) }}
@@ -60,14 +60,14 @@ func (e *exchange) relay() {
 	}
 	pod := e.upgrade.conn.Conn
 	e.upgrade = nil
-	e.pool.countUpgraded(1)
-	defer e.pool.countUpgraded(-1)
+	e.pool.account.countUpgraded(1)
+	defer e.pool.account.countUpgraded(-1)
 
 	hangUp := func() { _, _ = client.Close(), pod.Close() }
 	defer hangUp()
 	defer context.AfterFunc(e, hangUp)()
 	oneWay := func(to, from net.Conn) {
-		if e.pool.pipe(to, from) != nil {
+		if pipe(to, from, &e.pool.account) != nil {
 			hangUp()
 		}
 	}
@@ -94,19 +94,19 @@ func (e *exchange) switchClient() (net.Conn, error) {
 		_ = client.Close()
 		return nil, err
 	}
-	// The server still points to the client's two, though it is done with them.
+	// The server still points to the client's reader and writer, though it is done with them, so empty them in place.
 	*buffers.Reader, *buffers.Writer = bufio.Reader{}, bufio.Writer{}
 	pod.FreeBuffers()
 	return client, nil
 }
 
 // pipe copies one way, and passes a half-close on. It waits for one byte, and so holds no buffer while the connection is idle.
-func (p *pool) pipe(to, from net.Conn) error {
+func pipe(to, from net.Conn, account *account) error {
 	first := make([]byte, 1)
 	for {
 		_, err := io.ReadFull(from, first)
 		if err == nil {
-			err = p.pass(to, from, first[0])
+			err = pass(to, from, first[0], account)
 		}
 		if half, ok := to.(interface{ CloseWrite() error }); ok && errors.Is(err, io.EOF) {
 			return half.CloseWrite()
@@ -118,22 +118,22 @@ func (p *pool) pipe(to, from net.Conn) error {
 }
 
 // pass writes a first byte together with those that have come after it.
-func (p *pool) pass(to, from net.Conn, first byte) error {
+func pass(to, from net.Conn, first byte, account *account) error {
 	var buffer []byte
-	if p.budget.memory.full() {
+	if account.budget.memory.full() {
 		buffer = make([]byte, smallCopy)
 	} else {
 		large, _ := largeBuffers.Get().(*[largeCopy]byte)
 		defer largeBuffers.Put(large)
 		buffer = large[:]
 	}
-	// A receiver that does not read keeps the buffer for long.
-	p.charge(int64(len(buffer)), 0)
-	defer p.charge(-int64(len(buffer)), 0)
+	// Charge for the buffer, since a receiver that does not read can hold it for a long time.
+	account.charge(int64(len(buffer)), 0)
+	defer account.charge(-int64(len(buffer)), 0)
 
 	buffer[0] = first
 	// These fail only for a closed connection, which the read then reports.
-	_ = from.SetReadDeadline(time.Now().Add(restDeadline))
+	_ = from.SetReadDeadline(time.Now().Add(followUpWait))
 	n, readErr := from.Read(buffer[1:])
 	_ = from.SetReadDeadline(time.Time{})
 	if _, err := to.Write(buffer[:1+n]); err != nil || errors.Is(readErr, os.ErrDeadlineExceeded) {

@@ -1,32 +1,35 @@
 package activator
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/swell/swell/collector"
 	"github.com/swell/swell/collector/bus"
 	"github.com/swell/swell/test/wait"
 )
 
-// crew is several activators of one revision, on a real NATS server.
-type crew struct {
+// activatorGroup is several activators of one revision, on a real NATS server.
+type activatorGroup struct {
 	rigs   []*rig
 	server *bus.Embedded
 	names  []string
 }
 
-func newCrew(t *testing.T, size int) *crew {
+func newActivatorGroup(t *testing.T, size int) *activatorGroup {
 	server, err := bus.StartEmbedded()
 	check(t, err)
 	t.Cleanup(server.Close)
-	c := &crew{server: server}
+	c := &activatorGroup{server: server}
 	for i := range size {
 		r, name := newRig(t, Revision{}), fmt.Sprint("activator-", i)
 		link, err := server.Connect(bus.Options{Name: name, Logger: zap.NewNop().Sugar()})
@@ -40,7 +43,7 @@ func newCrew(t *testing.T, size int) *crew {
 	return c
 }
 
-func (c *crew) set(concurrency int, pods ...*testPod) {
+func (c *activatorGroup) set(concurrency int, pods ...*testPod) {
 	for _, r := range c.rigs {
 		r.set(Revision{Concurrency: concurrency, Pods: readyPods(pods...), Activators: c.names})
 	}
@@ -73,10 +76,10 @@ func newCounted(t *testing.T, pods, concurrency int, app func(pod int) http.Hand
 func TestTheNextRequestRunsOnTheNewPodThroughEitherActivator(t *testing.T) {
 	for holder := range 2 {
 		for first := range 2 {
-			c, release := newCrew(t, 2), make(chan struct{})
+			c, release := newActivatorGroup(t, 2), make(chan struct{})
 			pods := newCounted(t, 2, 1, func(i int) http.HandlerFunc { return named(fmt.Sprint(i), release) })
 			// Either may have the lower address, and so be either activator's own.
-			slices.SortFunc(pods.pods, func(a, b *testPod) int { return byAddress(&pod{address: a.address}, &pod{address: b.address}) })
+			slices.SortFunc(pods.pods, func(a, b *testPod) int { return cmp.Compare(a.address, b.address) })
 			c.set(1, pods.pods[first])
 			long := c.rigs[holder].get("/hold")
 			c.rigs[holder].awaitLoad(1, 0)
@@ -96,7 +99,7 @@ func TestEverySlotIsUsedOnceWhereverTheRequestsArrive(t *testing.T) {
 	for activators := 1; activators <= 4; activators++ {
 		for pods := 1; pods <= 7; pods++ {
 			t.Run(fmt.Sprint(pods, " pods behind ", activators), func(t *testing.T) {
-				c, release, concurrency := newCrew(t, activators), make(chan struct{}), 1+pods%2*(activators%3)
+				c, release, concurrency := newActivatorGroup(t, activators), make(chan struct{}), 1+pods%2*(activators%3)
 				all := newCounted(t, pods, concurrency, func(int) http.HandlerFunc { return named("a", release) })
 				c.set(concurrency, all.pods...)
 				var answers []<-chan answer
@@ -127,7 +130,7 @@ func TestEverySlotIsUsedOnceWhereverTheRequestsArrive(t *testing.T) {
 }
 
 func TestABusyActivatorStarvesNoOther(t *testing.T) {
-	c := newCrew(t, 3)
+	c := newActivatorGroup(t, 3)
 	pods := newCounted(t, 1, 1, func(int) http.HandlerFunc { return named("a", nil) })
 	c.set(1, pods.pods...)
 	var (
@@ -151,12 +154,12 @@ func TestABusyActivatorStarvesNoOther(t *testing.T) {
 }
 
 func TestWithoutAnAnswerTheSharesAreFixed(t *testing.T) {
-	for name, cut := range map[string]func(*crew){
-		"NATS is down":               func(c *crew) { c.server.Close() },
-		"one activator is Knative's": func(c *crew) { c.names = append(c.names, "stock") },
+	for name, cut := range map[string]func(*activatorGroup){
+		"NATS is down":               func(c *activatorGroup) { c.server.Close() },
+		"one activator is Knative's": func(c *activatorGroup) { c.names = append(c.names, "stock") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, release := newCrew(t, 2), make(chan struct{})
+			c, release := newActivatorGroup(t, 2), make(chan struct{})
 			defer close(release)
 			cut(c)
 			pods := newCounted(t, 1, 1, func(int) http.HandlerFunc { return named("a", release) })
@@ -174,7 +177,7 @@ func TestWithoutAnAnswerTheSharesAreFixed(t *testing.T) {
 }
 
 func TestTheRequestsOfAnActivatorThatIsLeavingStillCount(t *testing.T) {
-	c, release := newCrew(t, 2), make(chan struct{})
+	c, release := newActivatorGroup(t, 2), make(chan struct{})
 	pods := newCounted(t, 1, 1, func(int) http.HandlerFunc { return named("a", release) })
 	c.set(1, pods.pods...)
 	long := c.rigs[1].get("/hold")
@@ -188,17 +191,34 @@ func TestTheRequestsOfAnActivatorThatIsLeavingStillCount(t *testing.T) {
 	c.rigs[0].expect(next, http.StatusOK, "a")
 }
 
-func TestTheTalkEndsWithTheRequests(t *testing.T) {
-	t.Parallel()
-	c := newCrew(t, 2)
-	c.set(1, newPod(t, named("a", nil)))
-	c.rigs[0].expect(c.rigs[0].get("/"), http.StatusOK, "a")
-	wait.For(t, "both are back at their own shares", func() bool {
-		return !slices.ContainsFunc(c.rigs, func(r *rig) bool {
-			p := r.pool(key)
-			p.mu.Lock()
-			defer p.mu.Unlock()
-			return time.Now().Before(p.talk.until) || p.usable[0].slots != p.usable[0].own
-		})
+// The activators' own timers must end the negotiation, and give the slot back to its owner.
+func TestTheNegotiationEndsWithTheRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		activators := splitPods(traffic{activators: 2, concurrency: 1}, negotiated, []string{"pod"})
+		defer joinAll(activators)()
+		var announced atomic.Int32
+		for _, a := range activators {
+			link := *a.link.Load()
+			a.Join(Link{IP: link.IP, Announce: func(claims collector.Claims) bool { announced.Add(1); return link.Announce(claims) }})
+		}
+		waits := func(a *Activator) bool {
+			p := a.pool(key)
+			e := &exchange{Context: t.Context(), revision: p.revision.Load(), began: time.Now()}
+			check(t, p.enter(e))
+			defer p.leave(e)
+			check(t, e.await())
+			return time.Since(e.began) > 0
+		}
+		if !waits(activators[0]) {
+			t.Error("the activator that owns no slot got one without asking")
+		}
+		time.Sleep(5 * time.Second)
+		announced.Store(0)
+		if time.Sleep(time.Minute); announced.Load() > 0 {
+			t.Errorf("an idle revision caused %d messages", announced.Load())
+		}
+		if waits(activators[1]) {
+			t.Error("the slot is not back with its owner")
+		}
 	})
 }
