@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxMessage is NATS' default limit.
+	// maxMessage is NATS' default limit, in bytes.
 	maxMessage = 1 << 20
 	// reportsPerMessage keeps a message below maxMessage: a report takes at most 610 bytes.
 	reportsPerMessage = 1000
@@ -21,7 +21,7 @@ const (
 // Encode returns the batch as one or more messages, each a batch of its own.
 func (b Batch) Encode() ([][]byte, error) {
 	var messages [][]byte
-	for rest := b.Reports[:len(b.Reports)-b.local]; len(messages) == 0 || len(rest) > 0; {
+	for rest := b.Reports[:len(b.Reports)-b.localOnly]; len(messages) == 0 || len(rest) > 0; {
 		part := rest[:min(len(rest), reportsPerMessage)]
 		rest = rest[len(part):]
 		message := &wire.Batch{

@@ -12,25 +12,25 @@ type Meter struct {
 
 	mu     sync.Mutex
 	source *Source
-	// now is the latest time seen. Callers race for the lock, so theirs may be earlier.
-	now    time.Time
-	gauges map[Key]*gauge
-	parts  [parts][]*gauge
-	// urgent are the gauges with a report due before the regular one, and due is the time of the first.
-	urgent []*gauge
+	// now is the latest time that any caller has given. Callers race for the lock, so their times may arrive out of order.
+	now      time.Time
+	counters map[Key]*counter
+	parts    [parts][]*counter
+	// urgent are the counters with a report due before the next regular batch. due is the time of the earliest.
+	urgent []*counter
 	due    time.Time
-	// hurried is when the last urgent batch was made.
-	hurried time.Time
+	// lastUrgent is when the last urgent batch was made.
+	lastUrgent time.Time
 }
 
-// gauge is the state of one revision that has had requests lately.
-type gauge struct {
+// counter holds the load of one revision that has had requests lately.
+type counter struct {
 	report           Report
 	running, waiting int
-	changed          time.Time
-	active           time.Time
+	changedAt        time.Time
+	lastActive       time.Time
 	part             int
-	// Time gathers here between batches, so that the totals round once a batch and not once a request.
+	// These durations are added to the report once per batch, so that its floats are not rounded once per request.
 	ran, waited, served time.Duration
 
 	urgency
@@ -39,17 +39,17 @@ type gauge struct {
 // NewMeter returns a meter that reports under the given source name.
 func NewMeter(source string, now time.Time) *Meter {
 	return &Meter{
-		wake:   make(chan struct{}, 1),
-		source: NewSource(source, Activator, now),
-		now:    now,
-		gauges: map[Key]*gauge{},
+		wake:     make(chan struct{}, 1),
+		source:   NewSource(source, Activator, now),
+		now:      now,
+		counters: map[Key]*counter{},
 	}
 }
 
-// Request is one metered request. Its methods are for one goroutine, and End must be the last. The zero value counts nothing.
+// Request is one metered request. Only one goroutine may use it at a time, and End must be the last call. The zero value counts nothing.
 type Request struct {
 	meter   *Meter
-	gauge   *gauge
+	counter *counter
 	running bool
 	started time.Time
 }
@@ -59,20 +59,20 @@ func (m *Meter) Begin(key Key, now time.Time, running bool) Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now = m.advance(now)
-	g := m.gauges[key]
-	if g == nil {
-		g = &gauge{report: Report{Key: key, Since: m.source.Elapsed(now)}, changed: now}
-		m.gauges[key] = g
-		m.assign(g)
+	c := m.counters[key]
+	if c == nil {
+		c = &counter{report: Report{Key: key, Since: m.source.Elapsed(now)}, changedAt: now}
+		m.counters[key] = c
+		m.assign(c)
 	}
-	g.report.Arrivals++
+	c.report.Arrivals++
 	if running {
-		g.change(now, 1, 0)
+		c.change(now, 1, 0)
 	} else {
-		g.change(now, 0, 1)
+		c.change(now, 0, 1)
 	}
-	m.hurry(g)
-	return Request{meter: m, gauge: g, running: running, started: now}
+	m.scheduleUrgent(c)
+	return Request{meter: m, counter: c, running: running, started: now}
 }
 
 // SetRunning moves the request to a pod, or back into the queue.
@@ -84,14 +84,14 @@ func (r *Request) SetRunning(now time.Time, running bool) {
 	defer r.meter.mu.Unlock()
 	r.running, r.started = running, r.meter.advance(now)
 	if running {
-		r.gauge.change(r.started, 1, -1)
+		r.counter.change(r.started, 1, -1)
 	} else {
-		r.gauge.change(r.started, -1, 1)
-		r.meter.hurry(r.gauge)
+		r.counter.change(r.started, -1, 1)
+		r.meter.scheduleUrgent(r.counter)
 	}
 }
 
-// End stops counting the request. One that ends while it waits is no completion.
+// End stops counting the request. A request that ends while it waits does not count as a completion.
 func (r *Request) End(now time.Time) {
 	if r.meter == nil {
 		return
@@ -100,51 +100,53 @@ func (r *Request) End(now time.Time) {
 	defer r.meter.mu.Unlock()
 	now = r.meter.advance(now)
 	if !r.running {
-		r.gauge.change(now, 0, -1)
+		r.counter.change(now, 0, -1)
 		return
 	}
-	r.gauge.change(now, -1, 0)
-	r.gauge.report.Completions++
-	r.gauge.served += now.Sub(r.started)
+	r.counter.change(now, -1, 0)
+	r.counter.report.Completions++
+	r.counter.served += now.Sub(r.started)
 }
 
 // Regular returns the batch that is due every Interval: every revision with requests in the last Linger.
 func (m *Meter) Regular(now time.Time) Batch { return m.regular(now, 0) }
 
-// regular keeps parts 1 to sent off the wire, except for reports that are urgent or a revision's last.
+// regular makes the regular batch. Parts 1 to sent have been sent already, so their reports
+// are marked as local only, unless a report is urgent or is its revision's last.
 func (m *Meter) regular(now time.Time, sent int) Batch {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now = m.advance(now)
-	reports, next, local := make([]Report, len(m.gauges)), 0, 0
-	var kept float64
-	if len(m.gauges) > partSize {
-		kept = fading
+	reports, next, localOnly := make([]Report, len(m.counters)), 0, 0
+	var decay float64
+	if len(m.counters) > partSize {
+		decay = usualDecay
 	}
-	for key, g := range m.gauges {
-		ends := now.Sub(g.active) >= Linger && g.present() == 0
-		if g.part > 0 && g.part <= sent && g.due.IsZero() && !ends {
-			local++
-			reports[len(reports)-local] = g.read(now)
+	for key, c := range m.counters {
+		ends := now.Sub(c.lastActive) >= Linger && c.present() == 0
+		if c.part > 0 && c.part <= sent && c.due.IsZero() && !ends {
+			localOnly++
+			reports[len(reports)-localOnly] = c.read(now)
 		} else {
-			reports[next] = g.read(now)
+			reports[next] = c.read(now)
 			next++
 		}
-		if g.due.IsZero() {
-			g.usual = max(g.report.Peak, g.usual*kept)
+		if c.due.IsZero() {
+			c.usual = max(c.report.Peak, c.usual*decay)
 		}
-		g.reportedQueue, g.report.Peak = g.waiting > 0, g.present()
+		c.reportedQueue, c.report.Peak = c.waiting > 0, c.present()
 		if ends {
-			delete(m.gauges, key)
-			m.unassign(g)
+			delete(m.counters, key)
+			m.unassign(c)
 		}
 	}
 	m.reschedule()
 	batch := m.source.Batch(now, reports)
-	batch.local = local
+	batch.localOnly = localOnly
 	return batch
 }
 
+// advance returns now, or the latest time seen if that is later, so that time never goes back.
 func (m *Meter) advance(now time.Time) time.Time {
 	if now.After(m.now) {
 		m.now = now
@@ -152,35 +154,36 @@ func (m *Meter) advance(now time.Time) time.Time {
 	return m.now
 }
 
-func (g *gauge) change(now time.Time, running, waiting int) {
-	passed := now.Sub(g.changed)
-	g.ran += passed * time.Duration(g.running)
-	g.waited += passed * time.Duration(g.waiting)
-	g.changed = now
-	if g.running+g.waiting > 0 || running+waiting > 0 {
-		g.active = now
+// change adds the time since the last change to the totals, and then adds to the running and the waiting requests.
+func (c *counter) change(now time.Time, running, waiting int) {
+	passed := now.Sub(c.changedAt)
+	c.ran += passed * time.Duration(c.running)
+	c.waited += passed * time.Duration(c.waiting)
+	c.changedAt = now
+	if c.running+c.waiting > 0 || running+waiting > 0 {
+		c.lastActive = now
 	}
-	g.running += running
-	g.waiting += waiting
-	g.report.Peak = max(g.report.Peak, g.present())
+	c.running += running
+	c.waiting += waiting
+	c.report.Peak = max(c.report.Peak, c.present())
 }
 
-func (g *gauge) read(now time.Time) Report {
-	report := g.peek(now)
-	g.reported(now)
+func (c *counter) read(now time.Time) Report {
+	report := c.peek(now)
+	c.planNextReport(now)
 	return report
 }
 
-// peek is read with no effect on what counts as urgent.
-func (g *gauge) peek(now time.Time) Report {
-	g.change(now, 0, 0)
-	r := &g.report
-	r.RunningSeconds += g.ran.Seconds()
-	r.WaitingSeconds += g.waited.Seconds()
-	r.ServiceSeconds += g.served.Seconds()
-	g.ran, g.waited, g.served = 0, 0, 0
-	r.Running, r.Waiting = float64(g.running), float64(g.waiting)
+// peek returns the report as of now. Unlike read, it leaves the schedule of urgent reports alone.
+func (c *counter) peek(now time.Time) Report {
+	c.change(now, 0, 0)
+	r := &c.report
+	r.RunningSeconds += c.ran.Seconds()
+	r.WaitingSeconds += c.waited.Seconds()
+	r.ServiceSeconds += c.served.Seconds()
+	c.ran, c.waited, c.served = 0, 0, 0
+	r.Running, r.Waiting = float64(c.running), float64(c.waiting)
 	return *r
 }
 
-func (g *gauge) present() float64 { return float64(g.running + g.waiting) }
+func (c *counter) present() float64 { return float64(c.running + c.waiting) }

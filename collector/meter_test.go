@@ -106,7 +106,7 @@ func TestWhatIsUrgent(t *testing.T) {
 	step("a queue in the next second", 1, false, true)
 }
 
-func TestRunSendsBeatsWakesAndAGoodbye(t *testing.T) {
+func TestRunSendsRegularAndUrgentBatchesAndAGoodbye(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := NewMeter("a", time.Now())
 		ctx, stop := context.WithTimeout(t.Context(), 2500*time.Millisecond)

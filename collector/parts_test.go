@@ -50,8 +50,8 @@ func TestManyRevisionsAreSpreadOverTheInterval(t *testing.T) {
 		}
 		last := map[Key]time.Duration{}
 		for i, batch := range batches {
-			whole := i == 0 || batch.Goodbye
-			if !batch.Urgent && len(batch.Reports) != revisions || whole && len(batch.wire) != revisions || !whole && len(batch.wire) > want.longest {
+			complete := i == 0 || batch.Goodbye
+			if !batch.Urgent && len(batch.Reports) != revisions || complete && len(batch.wire) != revisions || !complete && len(batch.wire) > want.longest {
 				t.Fatalf("%d revisions, at %v: %d reports, %d on the wire", revisions, batch.Elapsed, len(batch.Reports), len(batch.wire))
 			}
 			for _, r := range batch.wire {
@@ -73,7 +73,7 @@ func TestASpreadRevisionIsListedForTheWholeLingerAndThenNoMore(t *testing.T) {
 		}
 		time.Sleep(2 * Linger)
 		if part := m.partAfter(0); part != 0 {
-			t.Errorf("part %d still has gauges", part)
+			t.Errorf("part %d still has counters", part)
 		}
 	})
 	last := map[Key]time.Duration{}
@@ -99,13 +99,13 @@ func TestARegularBatchKeepsNoUrgentReportOffTheWire(t *testing.T) {
 	woken := Key{"default", "woken"}
 	m.Begin(woken, now, false)
 	batch := m.regular(now, parts-1)
-	for _, r := range batch.Reports[len(batch.Reports)-batch.local:] {
+	for _, r := range batch.Reports[len(batch.Reports)-batch.localOnly:] {
 		if r.Key == woken {
 			t.Error("the woken revision has to wait for its turn")
 		}
 	}
-	if batch.local != partSize {
-		t.Errorf("%d reports stay off the wire, want %d", batch.local, partSize)
+	if batch.localOnly != partSize {
+		t.Errorf("%d reports stay off the wire, want %d", batch.localOnly, partSize)
 	}
 }
 
@@ -128,12 +128,12 @@ func TestAMeterWithManyRevisionsGathersOnlyPlainJumps(t *testing.T) {
 			m.Begin(Key{"default", fmt.Sprint(i)}, start, true)
 		}
 		m.Regular(start)
-		want := start.Add(gather / 3)
+		want := start.Add(maxJumpDelay / 3)
 		for range c.requests {
 			m.Begin(c.key, want, c.running)
 		}
 		if c.gathered {
-			want = start.Add(gather)
+			want = start.Add(maxJumpDelay)
 		}
 		due := m.Due()
 		if batch, _ := m.Urgent(due); !due.Equal(want) || len(batch.Reports) != 1 {
@@ -168,7 +168,7 @@ func TestAmongManyRevisionsAReturnFromALullIsNotFollowedAsASurge(t *testing.T) {
 		pass()
 		pass()
 		burst()
-		if _, reported := m.Urgent(now.Add(coalesce)); !reported || m.Due().IsZero() == followed {
+		if _, reported := m.Urgent(now.Add(minUrgentGap)); !reported || m.Due().IsZero() == followed {
 			t.Errorf("beside %d others: reported %t, and the next report is due at %v", others, reported, m.Due())
 		}
 	}

@@ -17,12 +17,12 @@ type Claims struct {
 	// Source is the activator's IP address.
 	Source   string
 	Sequence uint64
-	// Busy says that it has requests, or had some since its last Claims.
+	// Busy says that the activator has requests, or had some since its last Claims.
 	Busy bool
-	// Waiting requests need a slot. The oldest has Waited.
+	// Waiting is how many requests wait for a slot, and Waited how long the oldest has.
 	Waiting uint32
 	Waited  time.Duration
-	// Slots are those that it may use, for each pod that it can reach, by host:port.
+	// Slots is how many slots the activator claims on each pod that it can reach, by host:port.
 	Slots map[string]uint32
 }
 
@@ -35,7 +35,7 @@ type Survey struct {
 	Retire []string
 }
 
-// Occupancy is the requests on each pod that has any, by IP address.
+// Occupancy is the number of in-flight requests on each pod that has any, by IP address.
 type Occupancy map[string]float64
 
 // Encode returns the claims as a message.

@@ -1,7 +1,14 @@
-// Package collector measures the load of revisions and describes it in reports.
+// Package collector measures the load of revisions, and defines the messages that carry it.
 //
-// A report holds running totals instead of averages. Whoever receives two of
-// them knows the exact load in between, whatever was lost or repeated on the way.
+// A source is a process that sees requests: an activator, which counts them with a [Meter], or a scraper
+// of pods. Every [Interval] it sends a [Batch], with one [Report] for each revision that has had requests
+// lately. A Meter also sends an urgent batch at once when a revision wakes, starts to queue or grows by half.
+//
+// A report holds running totals instead of averages. Whoever receives two reports knows the
+// exact load between them, even if others were lost, repeated or late.
+//
+// The other messages are [Claims], with which activators share slots; [Survey] and [Occupancy], which
+// find the idle pods before a scale-down; and [Lead], which says that a Swell autoscaler is in charge.
 package collector
 
 import "time"
@@ -33,7 +40,7 @@ const (
 	Scraper Kind = 2
 )
 
-// Totals only grow. A Scraper fills in RunningSeconds and Arrivals alone.
+// Totals are sums since Report.Since, so they only grow. A Scraper fills in only RunningSeconds and Arrivals.
 type Totals struct {
 	RunningSeconds, WaitingSeconds float64
 	Arrivals, Completions          float64
@@ -61,7 +68,7 @@ type Report struct {
 	Running, Waiting float64
 	// Peak is the most requests present at once since the last regular batch.
 	Peak float64
-	// Blind says that the source should see this load and cannot.
+	// Blind says that the source is responsible for this load but cannot measure it, as when a scrape fails.
 	Blind bool
 }
 
@@ -73,13 +80,14 @@ type Batch struct {
 	Epoch    uint64
 	Sequence uint64
 	Elapsed  time.Duration
-	// Urgent marks a batch between the regular ones, which lists only the revisions that could not wait, or whose turn it is.
+	// Urgent marks a batch between the regular ones. It lists only some revisions: those that
+	// could not wait or, in a meter with many revisions, those whose part of the Interval has come.
 	Urgent bool
 	// Goodbye marks the last batch of an epoch.
 	Goodbye bool
 	Reports []Report
-	// local counts the reports at the end that Encode leaves out, since their revisions have a turn of their own.
-	local int
+	// localOnly counts the reports at the end of Reports that Encode leaves out, since they are sent in their own part of the Interval.
+	localOnly int
 }
 
 // Sample is load as Knative's stats protocol gives it: the averages of the last second.

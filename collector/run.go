@@ -8,8 +8,8 @@ import (
 // Run hands the meter's batches to send as they fall due, on the real clock.
 // When ctx ends, it sends a goodbye and returns. send must not block.
 func (m *Meter) Run(ctx context.Context, send func(Batch)) {
-	beat := time.NewTicker(Interval)
-	defer beat.Stop()
+	tick := time.NewTicker(Interval)
+	defer tick.Stop()
 	began, sent := time.Now(), 0
 	send(m.Regular(began))
 	for {
@@ -22,7 +22,7 @@ func (m *Meter) Run(ctx context.Context, send func(Batch)) {
 			part = time.After(time.Until(began.Add(time.Duration(next) * partGap)))
 		}
 		select {
-		case began = <-beat.C:
+		case began = <-tick.C:
 			send(m.regular(time.Now(), sent))
 			sent = 0
 		case <-part:

@@ -9,7 +9,7 @@ import (
 const (
 	// maxName is Kubernetes' limit for the name of an object.
 	maxName = 253
-	// maxLevel bounds requests present and requests a second, far above any real load.
+	// maxLevel limits in-flight requests and requests per second. It is far above any real load.
 	maxLevel = 1e9
 	// maxTotal is where a float64 stops counting whole requests.
 	maxTotal = 1 << 53

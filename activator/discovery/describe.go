@@ -38,7 +38,7 @@ func describe(revision *servingv1.Revision, own settings.Revision) activator.Rev
 	}
 }
 
-// podsOf reads the Endpoints of a revision's private Service.
+// podsOf returns the pods in the Endpoints of a revision's private Service.
 func podsOf(revision *servingv1.Revision, endpoints *corev1.Endpoints) activator.Pods {
 	var pods activator.Pods
 	name, early := networking.ServicePortName(revision.GetProtocol()), queueProxyKnowsReadiness(revision)
@@ -59,7 +59,8 @@ func podsOf(revision *servingv1.Revision, endpoints *corev1.Endpoints) activator
 	return pods
 }
 
-// queueProxyKnowsReadiness is false when a probe that only the kubelet runs has a say.
+// queueProxyKnowsReadiness is false if readiness also depends on something that the queue-proxy cannot check:
+// a readiness gate, a startup probe or an exec probe.
 func queueProxyKnowsReadiness(revision *servingv1.Revision) bool {
 	return len(revision.Spec.ReadinessGates) == 0 && !slices.ContainsFunc(revision.Spec.Containers, func(c corev1.Container) bool {
 		return c.StartupProbe != nil || c.ReadinessProbe != nil && c.ReadinessProbe.Exec != nil
@@ -78,15 +79,15 @@ func clusterAddress(revision *servingv1.Revision, service *corev1.Service) strin
 	return ""
 }
 
-// wayThroughMesh returns the Service's address if config-network lets us fall back to it, and whether it is the only way.
-func wayThroughMesh(network *netconfig.Config, address string) (service string, only bool) {
+// meshFallback returns the Service's address if config-network lets us fall back to it, and whether pods must be reached only through it.
+func meshFallback(network *netconfig.Config, address string) (service string, only bool) {
 	if network.EnableMeshPodAddressability || network.MeshCompatibilityMode == netconfig.MeshCompatibilityModeDisabled {
 		return "", false
 	}
 	return address, address != "" && network.MeshCompatibilityMode == netconfig.MeshCompatibilityModeEnabled
 }
 
-// addressesOf reads the Endpoints of a revision's public Service.
+// addressesOf returns the sorted IP addresses in the Endpoints of a revision's public Service.
 func addressesOf(endpoints *corev1.Endpoints) []string {
 	var ips []string
 	for _, subset := range endpoints.Subsets {

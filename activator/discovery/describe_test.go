@@ -85,7 +85,7 @@ func TestEachMeshModeHasItsWayToThePods(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if service, only := wayThroughMesh(network, "service"); service != c.service || only != c.only {
+		if service, only := meshFallback(network, "service"); service != c.service || only != c.only {
 			t.Errorf("%+v: got %q, %t", c, service, only)
 		}
 	}

@@ -1,4 +1,8 @@
 // Package discovery tells an activator of the revisions in Kubernetes, and of their pods.
+//
+// A [Watcher] follows Revisions, their Services and Endpoints, and config-autoscaler. After any change it
+// describes the whole revision to the activator again. The Endpoints of a revision's private Service
+// give its pods, and those of its public Service give its activators.
 package discovery
 
 import (
@@ -38,7 +42,7 @@ type Options struct {
 	Network *netconfig.Config
 }
 
-// Watcher follows the cluster.
+// Watcher keeps one activator up to date with the cluster.
 type Watcher struct {
 	options   Options
 	endpoints corelisters.EndpointsLister
@@ -51,7 +55,7 @@ type Watcher struct {
 	known   map[collector.Key]known
 }
 
-// known is a revision with its last good settings.
+// known is a revision with its last valid settings.
 type known struct {
 	revision    *servingv1.Revision
 	annotations settings.Annotations
@@ -97,7 +101,7 @@ func (w *Watcher) Start(ctx context.Context, target *activator.Activator) error 
 	return nil
 }
 
-// configure leaves it to the autoscaler to report bad values.
+// configure applies config-autoscaler to every revision. It ignores bad values, which the autoscaler reports.
 func (w *Watcher) configure(configMap *corev1.ConfigMap) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -109,6 +113,7 @@ func (w *Watcher) configure(configMap *corev1.ConfigMap) {
 	}
 }
 
+// sync sets or removes one revision in the activator, from the informers' caches.
 func (w *Watcher) sync(key collector.Key) {
 	revision, err := w.options.Revisions.Lister().Revisions(key.Namespace).Get(key.Name)
 	k, found := w.known[key]
@@ -132,7 +137,7 @@ func (w *Watcher) sync(key collector.Key) {
 		described.Pods = podsOf(revision, endpoints)
 	}
 	if service, err := w.services.Services(key.Namespace).Get(private); err == nil {
-		described.Pods.Service, described.Pods.ServiceOnly = wayThroughMesh(w.options.Network, clusterAddress(revision, service))
+		described.Pods.Service, described.Pods.ServiceOnly = meshFallback(w.options.Network, clusterAddress(revision, service))
 	}
 	if endpoints, err := w.endpoints.Endpoints(key.Namespace).Get(key.Name); err == nil {
 		described.Activators = addressesOf(endpoints)

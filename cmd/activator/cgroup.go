@@ -36,7 +36,7 @@ func (c *cgroup) kernelMemory() int64 {
 	}
 	anonymous := c.number(c.statFile, c.anonymousKey+" ")
 	if anonymous == 0 {
-		return 0 // Without a breakdown, all of the process would pass for the kernel's.
+		return 0 // Without a breakdown, all of the process would count as the kernel's.
 	}
 	return max(0, c.number(c.usageFile, "")-anonymous-c.number(c.statFile, c.cacheKey+" "))
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/swell/swell/collector/intake"
 )
 
-// connect joins the activator to the others and to the autoscaler. The meter's load goes
-// over NATS, and also over Knative's socket while no autoscaler that hears NATS leads.
+// connect joins the activator to the others and to the autoscaler. Load reports go over NATS, and also
+// over Knative's stats socket unless every lease is held by a Swell autoscaler that hears NATS.
 func connect(ctx context.Context, c *boot.Component, a *activator.Activator, meter *collector.Meter) (stop func(), err error) {
 	ip := os.Getenv("POD_IP")
 	if ip == "" {
@@ -27,7 +27,7 @@ func connect(ctx context.Context, c *boot.Component, a *activator.Activator, met
 	if err != nil {
 		return nil, err
 	}
-	led, err := bus.WatchLeads()
+	swellLeads, err := bus.WatchLeads()
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func connect(ctx context.Context, c *boot.Component, a *activator.Activator, met
 	var running sync.WaitGroup
 	running.Go(func() {
 		meter.Run(ctx, func(batch collector.Batch) {
-			socket.Observe(batch, !led(time.Now()))
+			socket.Observe(batch, !swellLeads(time.Now()))
 			bus.PublishLoad(batch)
 			a.Observe(batch)
 		})

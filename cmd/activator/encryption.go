@@ -22,7 +22,7 @@ type encryption struct {
 	http1, http2 podDialer
 }
 
-// start needs running informers, and must come before the first dial. It returns the server's settings.
+// start loads the certificates and returns the server's TLS settings. It needs running informers, and must come before the first dial.
 func (e *encryption) start(ctx context.Context) (*tls.Config, error) {
 	certificates, err := certificate.NewCertCache(ctx)
 	if err != nil {

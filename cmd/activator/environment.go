@@ -11,8 +11,8 @@ import (
 	"github.com/swell/swell/activator"
 )
 
-// readEnvironment takes the variables of Knative's activator. It returns a gauge if the container's memory limit is
-// known: from MEMORY_LIMIT or, as under the Knative Operator, only from the cgroups that are mounted at cgroups.
+// readEnvironment reads the same variables as Knative's activator. It returns a gauge if the container's memory limit
+// is known, from MEMORY_LIMIT or else from cgroups. Under the Knative Operator, only the cgroups have it.
 func readEnvironment(options *activator.Options, cgroups fs.FS) (*memoryGauge, error) {
 	var env struct {
 		MaxIdleProxyConns        uint32        `split_words:"true"`

@@ -1,4 +1,7 @@
-// Command activator takes the place of Knative's.
+// Command activator replaces Knative's activator.
+//
+// It connects package activator to the cluster: revisions and pods come from Kubernetes, load reports and
+// slot claims go over NATS, and the memory limit comes from the container's cgroup.
 package main
 
 import (

@@ -11,14 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// These are shares of the container's memory limit.
+// These are fractions of the container's memory limit.
 const (
 	// ceilingShare is where the activator starts to refuse requests. Its reserve for short ones ends at 80%.
 	ceilingShare = 0.7
 	// garbageShare may always fill with garbage, which saves CPU. It is under half of the target of the
 	// activator's HorizontalPodAutoscaler, so that garbage alone neither adds a replica nor keeps one.
 	garbageShare = 0.2
-	// highShare is where a measurement is high enough to be repeated.
+	// Above highShare, a measurement is repeated after staleAfter, even if Go would not collect garbage by then.
 	highShare = 0.5
 	// kernelStep is the growth of the kernel's memory that calls for a new measurement.
 	kernelStep = 0.02
@@ -26,7 +26,7 @@ const (
 
 const (
 	memoryPoll = 100 * time.Millisecond
-	// staleAfter is how long a high measurement stands. Only a collection shows that memory has been freed.
+	// staleAfter is how long a high measurement is trusted. Only a garbage collection shows that memory has been freed.
 	staleAfter = 5 * time.Second
 )
 
@@ -42,7 +42,7 @@ type memoryGauge struct {
 
 // run measures after each garbage collection until ctx ends. Unless GOMEMLIMIT is set, it also tells Go when to collect next.
 func (g *memoryGauge) run(ctx context.Context, note func(bytes int64)) {
-	steer := os.Getenv("GOMEMLIMIT") == ""
+	setLimit := os.Getenv("GOMEMLIMIT") == ""
 	wait.Until(func() {
 		kernel := g.group.kernelMemory()
 		if kernel-g.kernel > g.share(kernelStep) || g.need > g.share(highShare) && time.Since(g.at) > staleAfter {
@@ -53,7 +53,7 @@ func (g *memoryGauge) run(ctx context.Context, note func(bytes int64)) {
 			return
 		}
 		g.at, g.collections, g.kernel, g.need = time.Now(), collections, kernel, process+kernel
-		if steer {
+		if setLimit {
 			debug.SetMemoryLimit(process + g.roomForGarbage(g.need))
 		}
 		note(g.need)
@@ -62,7 +62,8 @@ func (g *memoryGauge) run(ctx context.Context, note func(bytes int64)) {
 
 func (g *memoryGauge) share(share float64) int64 { return int64(share * float64(g.limit)) }
 
-// roomForGarbage is at most half of what is left, so that collections, and with them measurements, come more often near the limit.
+// roomForGarbage returns the bytes of garbage that may build up before the next collection. That is at most half of
+// the free memory, so that collections, and with them measurements, come more often near the limit.
 func (g *memoryGauge) roomForGarbage(need int64) int64 {
 	wanted := max(need/2, g.share(garbageShare)-need)
 	return max(min(wanted, (g.limit-need)/2), g.share(kernelStep))

@@ -23,7 +23,7 @@ type Access struct {
 	Username, Password string
 	// Creds is the text of a .creds file, or a user's nkey seed.
 	Creds string
-	// CA, Certificate and Key are PEM. Any of them makes TLS a must, as a tls:// URL does.
+	// CA, Certificate and Key are PEM. Any of them makes TLS required, as a tls:// URL does.
 	CA, Certificate, Key string
 	// SubjectPrefix takes the place of "swell" at the start of every subject.
 	SubjectPrefix string
@@ -48,7 +48,7 @@ func ParseAccess(data map[string][]byte) (Access, error) {
 // destination is where a connection goes, and which subjects it uses there.
 type destination struct {
 	options  []nats.Option
-	subjects renaming
+	subjects subjectMap
 }
 
 func (a Access) destination() (*destination, error) {

@@ -1,4 +1,8 @@
-// Package bus carries load reports, and what the components tell each other of pods, over NATS.
+// Package bus carries the messages of package collector over NATS.
+//
+// A [Bus] never gives up connecting, and buffers nothing while NATS is away: a load report holds running
+// totals, so the next one makes up for any that was dropped. Subscriptions belong to the Bus, and survive
+// when [Bus.Use] moves it to another server or login. [Embedded] is a server for use within one process.
 package bus
 
 import (
@@ -34,12 +38,11 @@ type Options struct {
 	Lost func()
 }
 
-// Bus is a connection that keeps retrying and holds nothing back while it is down:
-// a report that cannot be sent now is replaced by the next one.
+// Bus is a client of NATS that keeps trying to connect. While it is down, it drops the messages that it is given.
 type Bus struct {
 	options Options
 	// current is nil until a server has answered.
-	current atomic.Pointer[link]
+	current atomic.Pointer[connection]
 	// header is on every message that is sent, and is never changed.
 	header            nats.Header
 	fromOtherClusters atomic.Uint64
@@ -47,15 +50,15 @@ type Bus struct {
 
 	mu            sync.Mutex
 	subscriptions []subscription
-	// way leads to the server, and next is the connection that is on it to replace current.
-	way    *destination
-	next   *link
+	// target is the server to connect to. next is a connection to it that will replace current once it works.
+	target *destination
+	next   *connection
 	closed bool
 }
 
 type subscription struct {
 	subject string
-	receive func(*link, *nats.Msg)
+	receive func(*connection, *nats.Msg)
 }
 
 // New returns a bus that is down until Use tells it where to connect.
@@ -76,21 +79,21 @@ func Connect(o Options) (*Bus, error) {
 	return b, b.Use(access)
 }
 
-// Use connects, and keeps trying if no server takes it yet. A connection from before serves until then.
-// It fails only on a bad value, and then changes nothing.
+// Use connects, and keeps trying until a server accepts. The previous connection, if any, is used until then.
+// Use fails only on a bad value, and then changes nothing.
 func (b *Bus) Use(access Access) error {
-	way, err := access.destination()
+	target, err := access.destination()
 	if err != nil {
 		return err
 	}
-	return b.move(way)
+	return b.connectTo(target)
 }
 
 // Connected reports whether messages can be sent now. A server that refuses load reports counts as down.
 // PublishLoad keeps trying meanwhile, which is how the bus learns that they are allowed again.
 func (b *Bus) Connected() bool {
-	l := b.current.Load()
-	return l.isUp() && !l.refusals.active(time.Now())
+	c := b.current.Load()
+	return c.isUp() && !c.refusals.active(time.Now())
 }
 
 // Close sends what is pending, such as a goodbye, and disconnects.
@@ -98,21 +101,21 @@ func (b *Bus) Close() {
 	b.mu.Lock()
 	b.closed = true
 	b.next.retire()
-	l := b.current.Swap(nil)
+	c := b.current.Swap(nil)
 	b.mu.Unlock()
-	if l.isUp() {
-		b.note(l.conn.FlushTimeout(ioTimeout))
+	if c.isUp() {
+		b.logSendError(c.conn.FlushTimeout(ioTimeout))
 	}
-	if l != nil {
-		l.retire()
-		l.conn.Close()
+	if c != nil {
+		c.retire()
+		c.conn.Close()
 	}
 }
 
 // PublishLoad sends a batch, or drops it while NATS is away.
 func (b *Bus) PublishLoad(batch collector.Batch) {
 	messages, err := batch.Encode()
-	b.note(err)
+	b.logSendError(err)
 	for _, message := range messages {
 		b.publish(loadSubject, message)
 	}
@@ -121,7 +124,7 @@ func (b *Bus) PublishLoad(batch collector.Batch) {
 // SubscribeLoad calls receive with each batch, one at a time, and malformed with each message or report that it drops.
 // While the bus changes connections, a batch may come twice.
 func (b *Bus) SubscribeLoad(receive func(collector.Batch), malformed func(error)) error {
-	return b.subscribe(loadSubject, func(_ *link, message *nats.Msg) {
+	return b.subscribe(loadSubject, func(_ *connection, message *nats.Msg) {
 		batch, dropped, err := collector.DecodeBatch(message.Data)
 		if err != nil {
 			malformed(err)
@@ -136,7 +139,7 @@ func (b *Bus) SubscribeLoad(receive func(collector.Batch), malformed func(error)
 
 // listen calls receive with each message that decodes, one at a time and from one connection at a time.
 func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), receive func(message T, reply string)) error {
-	return b.subscribe(subject, func(from *link, message *nats.Msg) {
+	return b.subscribe(subject, func(from *connection, message *nats.Msg) {
 		if from != b.current.Load() {
 			return
 		}
@@ -146,22 +149,22 @@ func listen[T any](b *Bus, subject string, decode func([]byte) (T, error), recei
 	})
 }
 
-// subscribe holds for this connection and all later ones.
-func (b *Bus) subscribe(subject string, receive func(*link, *nats.Msg)) error {
-	var turn sync.Mutex
-	s := subscription{subject, func(from *link, message *nats.Msg) {
+// subscribe adds a subscription to the current connection and to all later ones.
+func (b *Bus) subscribe(subject string, receive func(*connection, *nats.Msg)) error {
+	var oneAtATime sync.Mutex
+	s := subscription{subject, func(from *connection, message *nats.Msg) {
 		if !b.admit(message) {
 			return
 		}
-		turn.Lock()
-		defer turn.Unlock()
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
 		receive(from, message)
 	}}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.subscriptions = append(b.subscriptions, s)
-	if l := b.current.Load(); l != nil && !l.conn.IsClosed() {
-		if err := l.follow(b.subscriptions); err != nil {
+	if c := b.current.Load(); c != nil && !c.conn.IsClosed() {
+		if err := c.subscribeMissing(b.subscriptions); err != nil {
 			return fmt.Errorf("subscribe to %s: %w", subject, err)
 		}
 	}
@@ -170,11 +173,12 @@ func (b *Bus) subscribe(subject string, receive func(*link, *nats.Msg)) error {
 
 func (b *Bus) send(subject string, message interface{ Encode() ([]byte, error) }) {
 	data, err := message.Encode()
-	if b.note(err); err == nil {
+	if b.logSendError(err); err == nil {
 		b.publish(subject, data)
 	}
 }
 
+// dropped logs a decoding error, and reports whether there was one.
 func (b *Bus) dropped(err error) bool {
 	if err != nil {
 		b.options.Logger.Warnw("Dropped a malformed message", zap.Error(err))
@@ -183,12 +187,12 @@ func (b *Bus) dropped(err error) bool {
 }
 
 func (b *Bus) publish(subject string, message []byte) {
-	if l := b.current.Load(); l.isUp() {
-		b.note(b.publishOn(l, subject, "", message))
+	if c := b.current.Load(); c.isUp() {
+		b.logSendError(b.publishOn(c, subject, "", message))
 	}
 }
 
-func (b *Bus) note(err error) {
+func (b *Bus) logSendError(err error) {
 	if err != nil {
 		b.options.Logger.Warnw("Could not send to NATS", zap.Error(err))
 	}

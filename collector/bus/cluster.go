@@ -11,17 +11,17 @@ import (
 const clusterHeader = "Swell-Cluster"
 
 // publishOn sends a message that is marked as this cluster's, where the server takes headers. reply may be empty.
-func (b *Bus) publishOn(l *link, subject, reply string, data []byte) error {
-	message := &nats.Msg{Subject: l.subjects.of(subject), Reply: reply, Data: data, Header: b.header}
-	err := l.conn.PublishMsg(message)
+func (b *Bus) publishOn(c *connection, subject, reply string, data []byte) error {
+	message := &nats.Msg{Subject: c.subjects.of(subject), Reply: reply, Data: data, Header: b.header}
+	err := c.conn.PublishMsg(message)
 	if errors.Is(err, nats.ErrHeadersNotSupported) {
 		message.Header = nil
-		return l.conn.PublishMsg(message)
+		return c.conn.PublishMsg(message)
 	}
 	return err
 }
 
-// admit counts and logs a message of another cluster. One that names no cluster is taken as this cluster's.
+// admit reports whether a message is for this cluster, and counts and logs it if not. A message that names no cluster is admitted.
 func (b *Bus) admit(message *nats.Msg) bool {
 	cluster := message.Header.Get(clusterHeader)
 	if cluster == "" || b.options.Cluster == "" || cluster == b.options.Cluster {

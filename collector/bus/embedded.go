@@ -31,7 +31,7 @@ func StartEmbedded() (*Embedded, error) {
 // Connect returns a bus on this server.
 func (e *Embedded) Connect(o Options) (*Bus, error) {
 	b := New(o)
-	return b, b.move(&destination{options: []nats.Option{nats.InProcessServer(e.server)}})
+	return b, b.connectTo(&destination{options: []nats.Option{nats.InProcessServer(e.server)}})
 }
 
 // Close stops the server.

@@ -8,8 +8,8 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// leadLasts lets one announcement be lost.
-const leadLasts = 5 * collector.Interval / 2
+// leadLifetime is how long an announcement counts. It lets one be lost.
+const leadLifetime = 5 * collector.Interval / 2
 
 // PublishLead announces a lease that this autoscaler holds. It is due every collector.Interval.
 // An autoscaler that may not subscribe to load reports announces nothing.
@@ -20,7 +20,7 @@ func (b *Bus) PublishLead(lead collector.Lead) {
 }
 
 // WatchLeads returns a function that reports whether every lease is held by an autoscaler that hears this bus.
-func (b *Bus) WatchLeads() (led func(now time.Time) bool, err error) {
+func (b *Bus) WatchLeads() (allHeld func(now time.Time) bool, err error) {
 	var (
 		mu     sync.Mutex
 		heard  = map[string]time.Time{}
@@ -34,7 +34,7 @@ func (b *Bus) WatchLeads() (led func(now time.Time) bool, err error) {
 	return func(now time.Time) bool {
 		mu.Lock()
 		defer mu.Unlock()
-		maps.DeleteFunc(heard, func(_ string, at time.Time) bool { return now.Sub(at) > leadLasts })
+		maps.DeleteFunc(heard, func(_ string, at time.Time) bool { return now.Sub(at) > leadLifetime })
 		return len(heard) > 0 && len(heard) >= int(leases) && b.Connected()
 	}, err
 }

@@ -4,8 +4,8 @@ import "github.com/nats-io/nats-server/v2/server"
 
 // Permissions returns what the user of each component may do, by the component's name.
 //
-// Answers have a subject of their own in place of NATS' permission to reply. That one covers whatever reply
-// subject a user is sent, and an activator hears its own claims: it could grant itself any subject.
+// Answers to surveys have a subject of their own, instead of using NATS' permission to reply. That permission covers any
+// reply subject that a user is sent, and an activator receives its own claims, so it could grant itself any subject.
 func Permissions() map[string]*server.Permissions {
 	const answers = answersPrefix + ".*"
 	only := func(subjects ...string) *server.SubjectPermission { return &server.SubjectPermission{Allow: subjects} }

@@ -55,22 +55,22 @@ func (b *Bus) AnswerSurveys(answer func(collector.Survey) collector.Occupancy) e
 
 // Survey sums the answers until it has the expected number, or ctx ends. It returns nil if none came.
 func (b *Bus) Survey(ctx context.Context, survey collector.Survey, expected int) collector.Occupancy {
-	l := b.current.Load()
-	if !l.isUp() {
+	c := b.current.Load()
+	if !c.isUp() {
 		return nil
 	}
 	message, err := survey.Encode()
 	if err != nil {
-		b.note(err)
+		b.logSendError(err)
 		return nil
 	}
-	answers, err := l.conn.SubscribeSync(l.conn.NewInbox())
+	answers, err := c.conn.SubscribeSync(c.conn.NewInbox())
 	if err != nil {
-		b.note(err)
+		b.logSendError(err)
 		return nil
 	}
-	defer func() { b.note(answers.Unsubscribe()) }()
-	b.note(b.publishOn(l, surveySubject, answers.Subject, message))
+	defer func() { b.logSendError(answers.Unsubscribe()) }()
+	b.logSendError(b.publishOn(c, surveySubject, answers.Subject, message))
 
 	var sum collector.Occupancy
 	for range expected {

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// publishRefusalLasts spans two regular batches. NATS answers each refused batch with an error and an accepted
+	// publishRefusalLifetime spans two regular batches. NATS answers each refused batch with an error and an accepted
 	// one with nothing, so silence for this long means that publishing is allowed again.
-	publishRefusalLasts = 5 * collector.Interval / 2
+	publishRefusalLifetime = 5 * collector.Interval / 2
 	// resubscribeWait is the time after which a new connection tries a refused subscription again.
 	resubscribeWait = 5 * time.Second
 )
@@ -35,5 +35,5 @@ func (r *refusals) record(err error, subject string, now time.Time) (resubscribe
 
 func (r *refusals) active(now time.Time) bool {
 	last := r.lastPublish.Load()
-	return r.subscription.Load() || last != nil && now.Sub(*last) < publishRefusalLasts
+	return r.subscription.Load() || last != nil && now.Sub(*last) < publishRefusalLifetime
 }

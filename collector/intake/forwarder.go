@@ -17,7 +17,7 @@ const (
 	forwardedPath = "/forwarded"
 	// forwardTimeout is for each dial and write. After a failure, stats are dropped for forwardPause.
 	forwardTimeout, forwardPause = time.Second, 250 * time.Millisecond
-	// forwardBacklog is a second's stats of a large cluster.
+	// forwardBacklog holds the stats that a large cluster sends in a second.
 	forwardBacklog = 8192
 )
 
@@ -39,7 +39,7 @@ func NewForwarder(ctx context.Context, service string, logger *zap.SugaredLogger
 	return f
 }
 
-// Forward never blocks. Hosts are host:port.
+// Forward queues a stat for the lease holder at host, given as host:port. It never blocks.
 func (f *Forwarder) Forward(stat metrics.StatMessage, host string) {
 	select {
 	case f.outbox <- forwarded{stat, host}:
@@ -75,7 +75,7 @@ func (f *Forwarder) drain() (batch []forwarded) {
 	return batch
 }
 
-// holder is the connection to one host, if there is one.
+// holder is the connection to the lease holder. Its zero value is not connected.
 type holder struct {
 	host string
 	conn *websocket.Conn

@@ -18,7 +18,7 @@ import (
 const (
 	// wakeLoad is enough to take a revision off zero, and too little to matter beside the average that follows it.
 	wakeLoad = 0.001
-	// backlog is the messages that may wait for a slow socket. Older load is of no use.
+	// backlog is how many messages may wait for a slow socket. Older load is of no use.
 	backlog = 64
 )
 
@@ -63,7 +63,7 @@ func encode(stats []metrics.StatMessage) ([]byte, error) {
 	return wire.Marshal()
 }
 
-// Observe must see every batch of one meter, in order, and sends its load if wanted. It never blocks.
+// Observe sends the batch's load if wanted is true. It must get every batch of one meter, in order. It never blocks.
 func (s *Sender) Observe(batch collector.Batch, wanted bool) {
 	stats := s.Stats(batch)
 	if !wanted || len(stats) == 0 {
@@ -75,8 +75,8 @@ func (s *Sender) Observe(batch collector.Batch, wanted bool) {
 	}
 }
 
-// Stats gives the averages since the last regular batch. Knative adds up all that it
-// gets in a second, so an urgent batch can only say that a revision has woken.
+// Stats returns the averages since the last regular batch. Knative adds up all the stats that it gets
+// in a second, so for an urgent batch Stats returns only a tiny load for each revision that has woken.
 func (s *Sender) Stats(batch collector.Batch) []metrics.StatMessage {
 	var stats []metrics.StatMessage
 	add := func(key collector.Key, concurrency, rps float64) {

@@ -1,5 +1,9 @@
 // Package intake speaks Knative's WebSocket stats protocol at both ends. It lets stock
 // and Swell components work together, and carries load while NATS is down.
+//
+// A [Sender] turns an activator's batches into stats, a [Server] receives stats in the autoscaler, and a
+// [Forwarder] passes them on to the replica that holds the lease. Unlike a report, a stat is an average
+// over one second and has no time, so a stat that cannot be sent at once is dropped.
 package intake
 
 import (
@@ -33,7 +37,7 @@ type Server struct {
 	Receive, Forward func(metrics.StatMessage)
 	// Malformed is called for each message or stat that is dropped.
 	Malformed func(error)
-	// Refuse, if set, turns away clients by the host that they asked for.
+	// Refuse, if set, turns a client away if it returns true for the request's Host header.
 	Refuse func(host string) bool
 }
 

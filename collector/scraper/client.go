@@ -20,9 +20,10 @@ const (
 	// sampleSize is how many pods of a larger revision are asked, picked anew each second.
 	// Knative's formula for its sample tends to the same number.
 	sampleSize = 16
-	// promptly is the longest that a round waits for some pods before it turns to the others.
-	promptly = 20 * time.Millisecond
-	// maxPodLoad is far above what one pod can serve. A pod runs its user's code, and may say anything.
+	// inlineWait is the longest that a round waits for replies in its own goroutine. Slower pods get a goroutine each.
+	inlineWait = 20 * time.Millisecond
+	// maxPodLoad limits the in-flight requests and the requests per second that a pod may report.
+	// It is far above what a pod can serve, but a pod runs its user's code and may report anything.
 	maxPodLoad = 1e6
 )
 
@@ -30,22 +31,22 @@ const (
 var errMesh = errors.New("a mesh may be in the way")
 
 type client struct {
-	links links
+	conns connPool
 }
 
-// poll is the asking of one revision's pods. Its steps are ask, gather and result.
+// poll is one scrape of one revision's pods. Its steps are ask, gather and result.
 type poll struct {
 	target Target
 	calls  []call
-	// late are the calls that have a goroutine, since they need a new link or have not been answered promptly.
+	// late are the calls that have a goroutine, since they need a new connection or were not answered within inlineWait.
 	late    sync.WaitGroup
 	delayed bool
 }
 
 type call struct {
 	address string
-	// sent is the link whose reply gather has to read.
-	sent *link
+	// sent is the connection that the request went out on, or nil if there was no idle one.
+	sent *podConn
 	load Load
 	err  error
 }
@@ -61,8 +62,8 @@ func (c *client) ask(ctx context.Context, target Target) *poll {
 	for i := range p.calls {
 		call := &p.calls[i]
 		call.address = pods[i]
-		if call.sent = c.links.send(call.address, time.Now().Add(promptly)); call.sent == nil {
-			c.delay(ctx, p, call, nil)
+		if call.sent = c.conns.send(call.address, time.Now().Add(inlineWait)); call.sent == nil {
+			c.finishLater(ctx, p, call, nil)
 		}
 	}
 	return p
@@ -75,10 +76,10 @@ func (c *client) gather(ctx context.Context, p *poll, deadline time.Time) (done 
 		if call.sent == nil {
 			continue
 		}
-		if !call.sent.begun(deadline) {
-			c.delay(ctx, p, call, call.sent)
-		} else if r, err := c.links.receive(call.sent, deadline); err != nil {
-			c.delay(ctx, p, call, nil)
+		if !call.sent.replyStarted(deadline) {
+			c.finishLater(ctx, p, call, call.sent)
+		} else if r, err := c.conns.receive(call.sent, deadline); err != nil {
+			c.finishLater(ctx, p, call, nil)
 		} else {
 			call.load, call.err = r.load(call.address, p.target.All)
 		}
@@ -86,7 +87,7 @@ func (c *client) gather(ctx context.Context, p *poll, deadline time.Time) (done 
 	return !p.delayed && !p.meshed()
 }
 
-func (c *client) delay(ctx context.Context, p *poll, call *call, sent *link) {
+func (c *client) finishLater(ctx context.Context, p *poll, call *call, sent *podConn) {
 	p.delayed = true
 	p.late.Go(func() { call.load, call.err = c.finish(ctx, call.address, sent, p.target.All) })
 }
@@ -95,11 +96,11 @@ func (p *poll) meshed() bool {
 	return p.target.ViaMesh != nil && !slices.ContainsFunc(p.calls, func(c call) bool { return !errors.Is(c.err, errMesh) })
 }
 
-// result is the revision's load. The pods that answer stand for the rest, unless they are under half of those asked.
+// result returns the revision's load, extrapolated from the pods that answered. It fails if they are under half of those asked.
 func (p *poll) result(ctx context.Context) (Load, error) {
 	p.late.Wait()
 	if p.meshed() {
-		return until(ctx, p.target.ViaMesh)
+		return callUntilDone(ctx, p.target.ViaMesh)
 	}
 	var (
 		sum      Load
@@ -122,11 +123,11 @@ func (p *poll) result(ctx context.Context) (Load, error) {
 
 // fetch asks one pod, and waits until ctx's deadline.
 func (c *client) fetch(ctx context.Context, address string) (Load, error) {
-	return c.finish(ctx, address, c.links.send(address, time.Now().Add(promptly)), false)
+	return c.finish(ctx, address, c.conns.send(address, time.Now().Add(inlineWait)), false)
 }
 
-func (c *client) finish(ctx context.Context, address string, sent *link, all bool) (Load, error) {
-	r, err := c.links.finish(ctx, address, sent)
+func (c *client) finish(ctx context.Context, address string, sent *podConn, all bool) (Load, error) {
+	r, err := c.conns.finish(ctx, address, sent)
 	if err != nil {
 		return Load{}, fmt.Errorf("ask %s: %w", address, err)
 	}
@@ -147,7 +148,7 @@ func (r reply) load(address string, all bool) (Load, error) {
 	return loadOf(stat, maxPodLoad, all)
 }
 
-// loadOf leaves out, unless all is set, the requests that came through an activator, which reports them itself.
+// loadOf converts a stat. Unless all is set, it subtracts the requests that came through an activator, which reports them itself.
 func loadOf(stat metrics.Stat, limit float64, all bool) (Load, error) {
 	if all {
 		stat.AverageProxiedConcurrentRequests, stat.ProxiedRequestCount = 0, 0
@@ -162,8 +163,8 @@ func loadOf(stat metrics.Stat, limit float64, all bool) (Load, error) {
 	return Load{}, fmt.Errorf("%.64q claims concurrency %g and %g requests a second", stat.PodName, load.Concurrency, load.RPS)
 }
 
-// until runs a scrape that takes no context, and gives up on it when ctx ends.
-func until(ctx context.Context, scrape func() (Load, error)) (Load, error) {
+// callUntilDone runs a scrape that takes no context, and gives up on it when ctx ends.
+func callUntilDone(ctx context.Context, scrape func() (Load, error)) (Load, error) {
 	var (
 		load Load
 		err  error

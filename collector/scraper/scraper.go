@@ -1,6 +1,9 @@
 // Package scraper reports the load that reaches pods without passing an activator.
 //
-// It asks the pods' queue-proxies, and only while such traffic is possible or was just seen.
+// A [Cluster] lists the revisions that have ready pods, and a [Share] picks those that this collector is
+// responsible for. Once a second, a [Scraper] asks a sample of each revision's queue-proxies for their load,
+// subtracts the requests that came through an activator, and adds the rest to the revision's running totals.
+// It scrapes a revision only while direct traffic is possible or was seen lately.
 package scraper
 
 import (
@@ -17,9 +20,9 @@ import (
 )
 
 const (
-	// settle is how long pods must have had no direct traffic, and no way to get any, before scraping stops.
+	// quietPeriod is how long pods must have had no direct traffic, and no way to get any, before scraping stops.
 	// It covers the time that a change of endpoints takes to reach the ingress.
-	settle = 30 * time.Second
+	quietPeriod = 30 * time.Second
 	// roundTimeout ends a round before the next is due, so that a pod that hangs delays no report.
 	roundTimeout = collector.Interval * 8 / 10
 )
@@ -44,7 +47,7 @@ type Load struct {
 	Concurrency, RPS float64
 }
 
-// Scraper is not safe for concurrent use.
+// Scraper turns the stats of queue-proxies into load reports. Except for Occupancy, it is not safe for concurrent use.
 type Scraper struct {
 	client    client
 	logger    *zap.SugaredLogger
@@ -55,11 +58,11 @@ type Scraper struct {
 
 type revision struct {
 	report collector.Report
-	// wanted is when there last was a reason to scrape, and scraped when the totals were last moved on.
-	wanted, scraped time.Time
+	// lastNeeded is when there last was a reason to scrape. lastScraped is the time up to which the totals count.
+	lastNeeded, lastScraped time.Time
 	// listed says that Round's targets had the revision.
 	listed bool
-	// labels are those of its metric, made from owners.
+	// labels are those of the scrape duration metric. They are made again when owners, the Service and the Configuration, change.
 	labels []metric.RecordOption
 	owners [2]string
 }
@@ -80,11 +83,11 @@ func New(source string, now time.Time, logger *zap.SugaredLogger) *Scraper {
 
 // Run sends a round's batch every collector.Interval until ctx ends, and then a goodbye.
 func (s *Scraper) Run(ctx context.Context, targets func() []Target, send func(collector.Batch)) {
-	beat := time.NewTicker(collector.Interval)
-	defer beat.Stop()
+	tick := time.NewTicker(collector.Interval)
+	defer tick.Stop()
 	for {
 		select {
-		case <-beat.C:
+		case <-tick.C:
 			send(s.Round(context.WithoutCancel(ctx), targets(), time.Now()))
 		case <-ctx.Done():
 			last := s.source.Batch(time.Now(), nil)
@@ -101,26 +104,26 @@ func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) co
 	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
 	defer cancel()
 	began := time.Now()
-	s.client.links.sweep(began)
+	s.client.conns.sweep(began)
 	var polls []*poll
 	for _, target := range targets {
 		r := s.revisions[target.Key]
 		if r == nil {
-			r = &revision{wanted: now.Add(collector.Linger - settle)}
+			r = &revision{lastNeeded: now.Add(collector.Linger - quietPeriod)}
 			s.revisions[target.Key] = r
 		}
 		r.listed = true
 		if target.Exposed {
-			r.wanted = now
+			r.lastNeeded = now
 		}
-		if now.Sub(r.wanted) >= settle {
-			r.scraped = time.Time{}
+		if now.Sub(r.lastNeeded) >= quietPeriod {
+			r.lastScraped = time.Time{}
 			continue
 		}
 		polls = append(polls, s.client.ask(ctx, target))
 	}
 	var slow sync.WaitGroup
-	deadline := time.Now().Add(promptly)
+	deadline := time.Now().Add(inlineWait)
 	for _, p := range polls {
 		if s.client.gather(ctx, p, deadline) {
 			s.record(ctx, p, began, now)
@@ -134,7 +137,7 @@ func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) co
 	for key, r := range s.revisions {
 		if !r.listed {
 			delete(s.revisions, key)
-		} else if !r.scraped.IsZero() {
+		} else if !r.lastScraped.IsZero() {
 			reports = append(reports, r.report)
 		}
 		r.listed = false
@@ -142,14 +145,14 @@ func (s *Scraper) Round(ctx context.Context, targets []Target, now time.Time) co
 	return s.source.Batch(now, reports)
 }
 
-// record waits for a poll's result, and moves its revision's totals on to now.
+// record waits for a poll's result, and extends its revision's totals up to now.
 func (s *Scraper) record(ctx context.Context, p *poll, began, now time.Time) {
 	target := p.target
 	r := s.revisions[target.Key]
-	if r.scraped.IsZero() {
+	if r.lastScraped.IsZero() {
 		since := max(0, s.source.Elapsed(now)-collector.Interval)
 		r.report = collector.Report{Key: target.Key, Since: since}
-		r.scraped = now.Add(since - s.source.Elapsed(now))
+		r.lastScraped = now.Add(since - s.source.Elapsed(now))
 	}
 	if owners := [2]string{target.Service, target.Configuration}; r.labels == nil || owners != r.owners {
 		r.owners, r.labels = owners, []metric.RecordOption{metric.WithAttributes(metrics.K8sNamespaceKey.With(target.Key.Namespace),
@@ -161,11 +164,11 @@ func (s *Scraper) record(ctx context.Context, p *poll, began, now time.Time) {
 		s.logger.Warnw("Cannot scrape a revision", zap.Stringer("revision", target.Key), zap.Error(err))
 	}
 	if err != nil || load != (Load{}) {
-		r.wanted = now
+		r.lastNeeded = now
 	}
-	seconds := now.Sub(r.scraped).Seconds()
+	seconds := now.Sub(r.lastScraped).Seconds()
 	r.report.RunningSeconds += load.Concurrency * seconds
 	r.report.Arrivals += load.RPS * seconds
 	r.report.Running, r.report.Peak, r.report.Blind = load.Concurrency, load.Concurrency, err != nil
-	r.scraped = now
+	r.lastScraped = now
 }

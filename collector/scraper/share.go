@@ -18,8 +18,8 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// Handover is how long a collector goes on scraping what is now another's, so that no second is
-// left out. The autoscaler counts a second once, however many report it.
+// Handover is how long a collector keeps scraping a revision that has moved to another collector, so that
+// no second is left out. The autoscaler counts each second once, however many collectors report it.
 const Handover = 2 * collector.Interval
 
 // Share is one collector's part of the revisions, by rendezvous hashing over the ready collectors.
@@ -29,7 +29,7 @@ type Share struct {
 	members atomic.Pointer[members]
 }
 
-// members are the ready collectors' hashes since some time, and those that came shortly before.
+// members is the hashes of the collectors that have been ready since some time. before is the previous such set.
 type members struct {
 	hashes []uint64
 	since  time.Time
@@ -80,7 +80,7 @@ func (s *Share) set(ready []string, now time.Time) {
 	}
 }
 
-// recent returns m without those that it has followed for longer than the handover.
+// recent returns m with only those earlier sets that were replaced less than Handover ago.
 func (m *members) recent(now time.Time) *members {
 	if m.before == nil || now.Sub(m.since) >= Handover {
 		return &members{hashes: m.hashes, since: m.since}
@@ -88,9 +88,9 @@ func (m *members) recent(now time.Time) *members {
 	return &members{m.hashes, m.since, m.before.recent(now)}
 }
 
-// Owns reports whether the revision is this collector's. While none is ready, each owns all.
+// Owns reports whether the revision is this collector's. While no collector is ready, each owns all revisions.
 func (s *Share) Owns(key collector.Key) bool {
-	return s.members.Load().give(hashOf(key.Namespace, key.Name), s.self)
+	return s.members.Load().assigns(hashOf(key.Namespace, key.Name), s.self)
 }
 
 // Filter returns the targets that this collector owns or is handing over. It leaves its argument as it is.
@@ -99,7 +99,7 @@ func (s *Share) Filter(targets []Target, now time.Time) (own []Target) {
 	for _, target := range targets {
 		revision := hashOf(target.Key.Namespace, target.Key.Name)
 		for m := recent; m != nil; m = m.before {
-			if m.give(revision, s.self) {
+			if m.assigns(revision, s.self) {
 				own = append(own, target)
 				break
 			}
@@ -108,8 +108,8 @@ func (s *Share) Filter(targets []Target, now time.Time) (own []Target) {
 	return own
 }
 
-// give reports whether the revision goes to the given collector.
-func (m *members) give(revision, to uint64) bool {
+// assigns reports whether the revision goes to the given collector.
+func (m *members) assigns(revision, to uint64) bool {
 	owner, best := to, uint64(0)
 	for _, member := range m.hashes {
 		if weight := weigh(revision, member); weight >= best {

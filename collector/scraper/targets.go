@@ -36,7 +36,7 @@ const (
 
 // Cluster finds the targets in Kubernetes.
 type Cluster struct {
-	// These hold what trim leaves.
+	// These caches hold only the fields that trim keeps.
 	pods, endpoints, autoscalers cache.Indexer
 	network                      *netconfig.Config
 	logger                       *zap.SugaredLogger
@@ -101,7 +101,8 @@ func (c *Cluster) changed(object any) {
 	c.stale[revisionOf(object)] = struct{}{}
 }
 
-// CountAll is for a cluster in which no activator reports to us. It must come before any other method.
+// CountAll makes the targets count requests that came through an activator too, for a cluster whose
+// activators do not report to Swell. It must be called before any other method.
 func (c *Cluster) CountAll() { c.all = true }
 
 // Targets returns the revisions of Swell's class that have ready pods.
@@ -119,7 +120,7 @@ func (c *Cluster) Targets() []Target {
 	return slices.AppendSeq(make([]Target, 0, len(c.targets)), maps.Values(c.targets))
 }
 
-// Target returns one of them, or one with no pods.
+// Target returns one revision's target. It has no pods if Targets would not list the revision.
 func (c *Cluster) Target(key collector.Key) Target {
 	target, _ := c.find(key)
 	return target
@@ -160,7 +161,7 @@ func (c *Cluster) published(key collector.Key, ips []string) bool {
 	return exists && slices.ContainsFunc(public.ips, func(ip string) bool { return slices.Contains(ips, ip) })
 }
 
-// viaMesh leaves it to Knative's scraper, which samples through the private Service or asks the mesh to pass through.
+// viaMesh measures a revision with Knative's scraper, which samples through the private Service or asks the mesh to pass through.
 func (c *Cluster) viaMesh(pa *autoscaler, pods []any) (Load, error) {
 	mode := netconfig.MeshCompatibilityModeEnabled
 	if c.network.EnableMeshPodAddressability {

@@ -10,7 +10,7 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 )
 
-// identity is what an informer needs of an object. It has none of the weight of a whole one.
+// identity is the part of ObjectMeta that an informer needs.
 type identity struct{ namespace, name, version string }
 
 func identify(meta metav1.ObjectMeta) identity {
@@ -22,7 +22,7 @@ func (i identity) GetObjectMeta() metav1.Object {
 	return &metav1.ObjectMeta{Namespace: i.namespace, Name: i.name, ResourceVersion: i.version}
 }
 
-// autoscaler is what matters of a PodAutoscaler.
+// autoscaler is the fields of a PodAutoscaler that the scraper reads.
 type autoscaler struct {
 	identity
 	service, configuration, privateService string
@@ -35,25 +35,25 @@ type endpoints struct {
 	ips []string
 }
 
-// trim is the informers' transform. Pods stay pods, for Knative's scraper.
+// trim drops the fields that the scraper does not read, to keep the informers' caches small. Pods keep their type, which Knative's scraper needs.
 func trim(object any) (any, error) {
-	switch whole := object.(type) {
+	switch full := object.(type) {
 	case *v1alpha1.PodAutoscaler:
 		return &autoscaler{
-			identity: identify(whole.ObjectMeta), privateService: whole.Status.MetricsServiceName,
-			service: whole.Labels[serving.ServiceLabelKey], configuration: whole.Labels[serving.ConfigurationLabelKey],
-			ours: whole.Class() == autoscaling.KPA, inactive: whole.Status.IsInactive(),
+			identity: identify(full.ObjectMeta), privateService: full.Status.MetricsServiceName,
+			service: full.Labels[serving.ServiceLabelKey], configuration: full.Labels[serving.ConfigurationLabelKey],
+			ours: full.Class() == autoscaling.KPA, inactive: full.Status.IsInactive(),
 		}, nil
 	case *corev1.Endpoints:
-		trimmed := &endpoints{identity: identify(whole.ObjectMeta)}
-		for _, subset := range whole.Subsets {
+		trimmed := &endpoints{identity: identify(full.ObjectMeta)}
+		for _, subset := range full.Subsets {
 			for _, address := range subset.Addresses {
 				trimmed.ips = append(trimmed.ips, address.IP)
 			}
 		}
 		return trimmed, nil
 	case *corev1.Pod:
-		return trimPod(whole), nil
+		return trimPod(full), nil
 	}
 	return object, nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/swell/swell/test/wait"
 )
 
-func TestALinkIsKeptWhileItIsUsed(t *testing.T) {
+func TestAConnectionIsKeptWhileItIsUsed(t *testing.T) {
 	var opened, closed atomic.Int32
 	server := httptest.NewUnstartedServer(newPod(t, 1))
 	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
@@ -41,11 +41,11 @@ func TestALinkIsKeptWhileItIsUsed(t *testing.T) {
 	expect(1)
 	server.CloseClientConnections()
 	expect(2)
-	s.client.links.sweep(time.Now().Add(idleTimeout))
-	wait.For(t, "the idle link is closed", func() bool { return closed.Load() == 2 })
+	s.client.conns.sweep(time.Now().Add(idleTimeout))
+	wait.For(t, "the idle connection is closed", func() bool { return closed.Load() == 2 })
 }
 
-// Each pod answers well at first, so that it has a link when it turns bad.
+// Each pod answers well at first, so that it has a connection when it turns bad.
 func TestAPodThatTurnsBadHarmsNoOther(t *testing.T) {
 	good := newPod(t, 10)
 	const blind = -1
@@ -60,7 +60,7 @@ func TestAPodThatTurnsBadHarmsNoOther(t *testing.T) {
 			<-r.Context().Done()
 		}, blind},
 		{"is slow", func(w http.ResponseWriter, r *http.Request) {
-			time.Sleep(2 * promptly)
+			time.Sleep(2 * inlineWait)
 			good.ServeHTTP(w, r)
 		}, 10},
 		{"has a huge header", func(w http.ResponseWriter, r *http.Request) {
