@@ -10,18 +10,19 @@ const referenceHead = `# Settings
 
 <!-- Generated from config/settings/table.go by "make generate". Do not edit. -->
 
-An annotation goes on a Service's ` + "`spec.template`" + ` or on a Revision, under ` + "`" + prefix + "`" + `.
-It overrides ` + "`config-autoscaler`" + `, which overrides the default. The [pace](controls/pace.md),
-[tolerance](controls/tolerance.md), [stabilization](controls/stabilization.md) and [behavior](controls/behavior.md) have pages of their own.
+Put an annotation on a Service's ` + "`spec.template`" + ` or on a Revision, with the prefix ` + "`" + prefix + "`" + `.
+An annotation overrides the ConfigMap ` + "`config-autoscaler`" + `, which overrides the default.
+To find a setting by what you want to achieve, see [Which setting do I need?](recipes.md)
 
-A change to the ConfigMap or to a Revision applies at once and restarts nothing. A change to a Service
-makes a new Revision, which starts at ` + "`initial-scale`" + `.
+A change to the ConfigMap or to a Revision takes effect at once, and restarts nothing. A change to a Service's
+template creates a new Revision, which starts at ` + "`initial-scale`" + `.
 
-A bad value gives a Warning Event, ` + "`InvalidSetting`" + `, on the PodAutoscaler or the ConfigMap, and
-the key keeps its last good value. That value is kept in memory: for a new Revision, or after the
-autoscaler restarts, the key counts as unset. Knative's webhook refuses most bad values of its own keys first.
-A key that does nothing gives the Warning ` + "`IgnoredSetting`" + `. [` + "`swell check`" + `](command-line.md#swell-check)
-finds both kinds before you apply a file.
+If a value is invalid, Swell keeps the key's last valid value, and records the Warning Event ` + "`InvalidSetting`" + ` on the
+PodAutoscaler or the ConfigMap. The last valid value is kept only in memory, so for a new Revision, or after the
+autoscaler restarts, the key counts as unset. Knative's webhook refuses most invalid values of Knative's own keys before Swell sees them.
+
+A key that has no effect causes the Warning Event ` + "`IgnoredSetting`" + `. [` + "`swell check`" + `](command-line.md#swell-check)
+finds both kinds of mistake before you apply a file.
 `
 
 // Reference returns the page that documents every key, as Markdown.

@@ -44,178 +44,181 @@ var table = []key{
 	{
 		annotation: []string{"policy"}, configMap: []string{"policy"}, swell: true, initial: string(decider.Responsive),
 		value: oneOf(func(v *values) *decider.Policy { return &v.spec.Policy }, decider.Responsive, decider.Adaptive, decider.Classic),
-		meaning: "`responsive` grows as soon as a report calls for it, and takes a backlog as work to drain. `adaptive` also keeps " +
-			"pods for bursts that repeat. `classic` gives Knative's answer for the same load. See [policies](policies.md).",
+		meaning: "How Swell reacts to changes in load. `responsive` scales up as soon as the load rises, and sizes the scale-up to the queued work. " +
+			"`adaptive` also keeps pods for bursts that repeat. `classic` gives the same replica count as Knative. See [policies](policies.md).",
 	},
 	{
 		annotation: []string{"metric"}, hpa: true, initial: autoscaling.Concurrency,
 		otherClassValue: new(text()),
 		value:           oneOf(func(v *values) *decider.Metric { return &v.spec.Metric }, decider.Concurrency, decider.RPS),
-		meaning:         "The unit of load: requests present, or requests a second. The `hpa` class takes `cpu`, `memory` or a custom metric.",
+		meaning:         "How load is measured: as in-flight requests, or as requests per second. The `hpa` class takes `cpu`, `memory` or a custom metric.",
 	},
 	{
 		annotation: []string{"target"}, hpa: true, unset: "`containerConcurrency`, or the target default",
 		mistakes: []string{"target-concurrency", "concurrency", "target-rps", "container-concurrency-target-default", "requests-per-second-target-default"},
 		value:    number(nil, autoscaling.TargetMin, unbounded),
-		meaning:  "The load that one pod can take. For `concurrency`, `containerConcurrency` caps it.",
+		meaning:  "The load that one pod can handle. With `metric: concurrency`, it is capped at `containerConcurrency`.",
 	},
 	{
 		annotation: []string{"target-utilization-percentage", "targetUtilizationPercentage"},
 		mistakes:   []string{"utilization", "container-concurrency-target-percentage"},
 		unset:      "70 for `rps`; else `container-concurrency-target-percentage`",
 		value:      number(nil, 1, 100),
-		meaning:    "The share of the target to aim for.",
+		meaning:    "The percentage of `target` to aim for. The rest is headroom.",
 	},
 	{
 		configMap: []string{"container-concurrency-target-default"}, initial: "100",
 		value:   above(func(v *values) *float64 { return &v.knative.ContainerConcurrencyTargetDefault }, 0),
-		meaning: "The `concurrency` target of a revision with neither `target` nor `containerConcurrency`.",
+		meaning: "The default `target` with `metric: concurrency`, for a revision that does not set `containerConcurrency`.",
 	},
 	{
 		configMap: []string{"container-concurrency-target-percentage"}, initial: "70",
 		value:   percentageOrFraction(func(v *values) *float64 { return &v.knative.ContainerConcurrencyTargetFraction }),
-		meaning: "The share of a `concurrency` target to aim for. A value up to 1 is read as a fraction.",
+		meaning: "The default `target-utilization-percentage` with `metric: concurrency`. A value up to 1 is read as a fraction, so 0.7 means 70%.",
 	},
 	{
 		configMap: []string{"requests-per-second-target-default"}, initial: "200",
 		value:   number(func(v *values) *float64 { return &v.knative.RPSTargetDefault }, autoscaling.TargetMin, unbounded),
-		meaning: "The `rps` target of a revision without `target`.",
+		meaning: "The default `target` with `metric: rps`.",
 	},
 	{
 		annotation: []string{"window"}, configMap: []string{"stable-window"}, hpa: true, initial: "60s",
 		value:   wholeSeconds(func(v *values) *time.Duration { return &v.spec.StableWindow }, autoscaling.WindowMin, autoscaling.WindowMax),
-		meaning: "The stable window: the time over which load is averaged. In the `hpa` class, the annotation sets both stabilization windows.",
+		meaning: "The stable window: the period over which load is averaged. In the `hpa` class, the annotation sets both stabilization windows.",
 	},
 	{
 		annotation: []string{"metric-aggregation-algorithm", "metricAggregationAlgorithm"},
 		initial:    autoscaling.MetricAggregationAlgorithmLinear,
 		value:      algorithm(),
-		meaning:    "How both windows average. The weighted one makes recent seconds count for more.",
+		meaning:    "How the stable window and the panic window average the load. `weighted-exponential` gives recent seconds more weight.",
 	},
 	{
 		annotation: []string{"panic-window-percentage", "panicWindowPercentage"}, configMap: []string{"panic-window-percentage"}, initial: "10",
 		value: number(func(v *values) *float64 { return &v.panicWindowPercentage },
 			autoscaling.PanicWindowPercentageMin, autoscaling.PanicWindowPercentageMax),
-		meaning: "The panic window as a share of the stable one, rounded to seconds and at least one.",
+		meaning: "The length of the panic window, as a percentage of the stable window. It is rounded to whole seconds, and is at least 1 s.",
 	},
 	{
 		annotation: []string{"panic-threshold-percentage", "panicThresholdPercentage"}, configMap: []string{"panic-threshold-percentage"}, initial: "200",
 		value:          number(panicThreshold, autoscaling.PanicThresholdPercentageMin, autoscaling.PanicThresholdPercentageMax),
 		configMapValue: new(number(panicThreshold, 0, unbounded)),
-		meaning: "A panic starts when the panic window wants this share of the ready pods. " +
-			"In a panic the count follows that window and does not fall.",
+		meaning: "A panic starts when the load in the panic window needs this percentage of the ready pods. " +
+			"During a panic, the replica count follows the panic window and does not fall.",
 	},
 	{
 		annotation: []string{"tolerance"}, configMap: []string{"tolerance"}, swell: true, hpa: true, unset: "0.1; 0 for `classic`",
 		value: fraction(func(v *values, f float64) { *upTolerance(v), *downTolerance(v) = f, f }),
-		meaning: "The count stays while the load is within this share of what the current pods are meant for. " +
-			"It never holds back a load over the panic threshold, a waiting request, or a move to or from zero.",
+		meaning: "The replica count does not change while the load per pod is within this fraction of the target. " +
+			"See [tolerance](controls/tolerance.md) for the exceptions.",
 	},
 	{
 		annotation: []string{"scale-up-tolerance"}, configMap: []string{"scale-up-tolerance"}, swell: true, hpa: true, unset: "`tolerance`",
 		value:   fraction(func(v *values, f float64) { *upTolerance(v) = f }),
-		meaning: "`tolerance` for growth alone.",
+		meaning: "The tolerance for scale-up only.",
 	},
 	{
 		annotation: []string{"scale-down-tolerance"}, configMap: []string{"scale-down-tolerance"}, swell: true, hpa: true, unset: "`tolerance`",
 		value:   fraction(func(v *values, f float64) { *downTolerance(v) = f }),
-		meaning: "`tolerance` for shrinking alone.",
+		meaning: "The tolerance for scale-down only.",
 	},
 	{
 		annotation: []string{"max-scale-up-rate"}, configMap: []string{"max-scale-up-rate"}, initial: "1000",
 		value:   above(func(v *values) *float64 { return &v.spec.MaxUpRate }, 1),
-		meaning: "The count is at most this many times the ready pods, rounded up. The annotation is Swell's.",
+		meaning: "A scale-up goes to at most this multiple of the ready pods, rounded up. Only Swell reads the annotation.",
 	},
 	{
 		annotation: []string{"max-scale-down-rate"}, configMap: []string{"max-scale-down-rate"}, initial: "2",
 		value:   above(func(v *values) *float64 { return &v.spec.MaxDownRate }, 1),
-		meaning: "Every 2 s the count falls to no less than the ready pods divided by this, rounded down. The annotation is Swell's.",
+		meaning: "On each 2 s tick, a scale-down keeps at least the ready pods divided by this number, rounded down. Only Swell reads the annotation.",
 	},
 	{
 		annotation: []string{"activation-scale"}, unset: "none",
 		value:   count(func(v *values) *int32 { return &v.spec.ActivationScale }, 2),
-		meaning: "The least count while there is any load.",
+		meaning: "The minimum replica count while there is any load.",
 	},
 	{
 		annotation: []string{"scale-up-delay"}, configMap: []string{"scale-up-delay"}, swell: true, hpa: true, initial: "0s",
 		value:   wholeSeconds(upDelay, 0, autoscaling.WindowMax),
-		meaning: "How long the load must want more pods before the count rises.",
+		meaning: "How long the load must need more pods before Swell scales up. See [delays](controls/stabilization.md).",
 	},
 	{
 		annotation: []string{"scale-down-delay", "scaleDownDelay"}, configMap: []string{"scale-down-delay"}, hpa: true, initial: "0s",
 		value:          wholeSeconds(downDelay, 0, autoscaling.WindowMax),
 		configMapValue: new(wholeSeconds(downDelay, 0, forever)),
-		meaning:        "How long the load must want fewer pods before the count falls.",
+		meaning:        "How long the load must need fewer pods before Swell scales down. See [delays](controls/stabilization.md).",
 	},
 	{
 		annotation: []string{"behavior"}, configMap: []string{"behavior"}, swell: true, hpa: true, unset: "none",
 		value: behaviorBlock(),
-		meaning: "Policies that limit how far the count moves in a period. Its windows and tolerances override the plain keys beside it. " +
-			"The annotation replaces the ConfigMap's block whole.",
+		meaning: "Limits how far the replica count may change in a period. Its stabilization windows and tolerances override the separate keys. " +
+			"The annotation replaces the ConfigMap's whole block. See [behavior](controls/behavior.md).",
 	},
 	{
 		annotation: paceSpellings, configMap: paceSpellings, swell: true, hpa: true, initial: unlimited,
 		value:   rate(func(v *values) *float64 { return &v.spec.Pace }),
-		meaning: "The pods that a revision may add in a second, for any cause. Any T seconds add at most `rate*T + max(1, rate)`.",
+		meaning: "How many pods one revision may add per second, whatever the cause. See [rate limits](controls/pace.md).",
 	},
 	{
 		configMap: []string{"cluster-scale-up-replicas-per-second"}, swell: true, initial: unlimited,
 		value:   rate(func(v *values) *float64 { return &v.spec.ClusterPace }),
-		meaning: "The same for all revisions together. Those with waiting requests go first, and none starves.",
+		meaning: "How many pods all revisions together may add per second. Revisions with queued requests go first, but none starves.",
 	},
 	{
 		annotation: []string{"max-pending-pods"}, configMap: []string{"max-pending-pods"}, swell: true, initial: unlimited,
 		value:   orUnlimited(count(func(v *values) *int32 { return &v.spec.MaxPending }, 0)),
-		meaning: "The most pods of a revision that may be asked for and not yet ready.",
+		meaning: "How many pods of one revision may be requested but not yet ready.",
 	},
 	{
 		annotation: []string{"min-scale", "minScale"}, configMap: []string{"min-scale"}, hpa: true, initial: "0",
 		mistakes: []string{"min", "min-replicas", "min-pods", "enable-scale-to-zero"},
 		value:    count(func(v *values) *int32 { return &v.spec.MinScale }, 0),
-		meaning:  "The least count of a revision that a route reaches.",
+		meaning:  "The minimum replica count, while a route points to the revision.",
 	},
 	{
 		annotation: []string{"max-scale", "maxScale"}, configMap: []string{"max-scale"}, hpa: true, initial: "0",
 		mistakes: []string{"max", "max-replicas", "max-pods", "max-scale-limit"},
 		value:    count(func(v *values) *int32 { return &v.spec.MaxScale }, 0),
-		meaning:  "The highest count; 0 is unlimited. It wins over a higher `min-scale` or `initial-scale` from elsewhere.",
+		meaning:  "The maximum replica count; 0 means unlimited. It overrides a higher `min-scale` or `initial-scale` that is set elsewhere.",
 	},
 	{
 		configMap: []string{"max-scale-limit"}, initial: "0",
 		value:   count(func(v *values) *int32 { return &v.knative.MaxScaleLimit }, 0),
-		meaning: "The highest `max-scale` that Knative's webhook admits; 0 is unlimited. It also caps `schedule` and `paused`.",
+		meaning: "The highest `max-scale` that Knative's webhook accepts; 0 means unlimited. It also caps `schedule` and `paused`.",
 	},
 	{
 		annotation: []string{"schedule"}, configMap: []string{"schedule"}, swell: true, unset: none,
 		mistakes: []string{"cron"},
 		value:    scheduleEntries(),
-		meaning:  "`min-scale` and `max-scale` by weekday and time of day. Where entries overlap, the last that sets a bound wins. See [schedules](controls/schedule.md).",
+		meaning:  "Sets `min-scale` and `max-scale` by weekday and time of day. See [schedules](controls/schedule.md).",
 	},
 	{
 		annotation: []string{"spare-pods"}, configMap: []string{"spare-pods"}, swell: true, initial: "0",
-		value:   count(func(v *values) *int32 { return &v.spec.SparePods }, 0),
-		meaning: "Pods on top of those that the load needs, while the revision is awake and within `max-scale`. See [spare pods](controls/spare-pods.md).",
+		value: count(func(v *values) *int32 { return &v.spec.SparePods }, 0),
+		meaning: "How many pods to keep in addition to those that the load needs, up to `max-scale`. " +
+			"The revision still scales to zero. See [spare pods](controls/spare-pods.md).",
 	},
 	{
 		annotation: []string{"idle-timeout"}, configMap: []string{"idle-timeout"}, swell: true, unset: none,
 		value:   idleTimeout(),
-		meaning: "How long after the last request the last pod goes. See [idleness](controls/idle.md).",
+		meaning: "How long the last pod stays after the last request. See [idle services](controls/idle.md).",
 	},
 	{
 		annotation: []string{"ignore-paths"}, configMap: []string{"ignore-paths"}, swell: true, unset: none,
-		value:   ignoredPaths(),
-		meaning: "Requests for these paths neither wake a revision nor keep it awake; at zero they get a 503. It keeps the activator in the path.",
+		value: ignoredPaths(),
+		meaning: "Requests for these paths do not count as load, and get a 503 while there is no pod. " +
+			"Setting it keeps the activator in the request path.",
 	},
 	{
 		annotation: []string{"paused"}, configMap: []string{"paused"}, swell: true, initial: "false",
 		mistakes: []string{"paused-replicas"},
 		value:    pause(),
-		meaning:  "`true` freezes the count, and a number sets it, whatever the load and the bounds. At zero, requests get a 503 at once. See [pausing](controls/pause.md).",
+		meaning: "`true` freezes the replica count. A number sets the replica count, overriding the load, `min-scale` and `max-scale`. " +
+			"At zero, requests get a 503 at once. See [pausing](controls/pause.md).",
 	},
 	{
 		annotation: []string{"initial-scale", "initialScale"}, configMap: []string{"initial-scale"}, hpa: true, initial: "1",
 		value:   count(func(v *values) *int32 { return &v.spec.InitialScale }, 0),
-		meaning: "The count that a new revision must reach once to become ready.",
+		meaning: "The replica count that a new revision must reach once before it is ready.",
 	},
 	{
 		configMap: []string{"allow-zero-initial-scale"}, initial: "false",
@@ -225,12 +228,12 @@ var table = []key{
 	{
 		configMap: []string{"enable-scale-to-zero"}, initial: "true",
 		value:   boolean(func(v *values) *bool { return &v.knative.EnableScaleToZero }),
-		meaning: "Whether the last pod may go.",
+		meaning: "Whether revisions may scale to zero.",
 	},
 	{
 		configMap: []string{"scale-to-zero-grace-period"}, initial: "30s",
 		value:   duration(func(v *values) *time.Duration { return &v.knative.ScaleToZeroGracePeriod }, time.Nanosecond, forever),
-		meaning: "How long the activator must have been in the request path before the last pod goes.",
+		meaning: "How long the activator must have been in the request path before the last pod is removed.",
 	},
 	{
 		annotation: []string{"scale-to-zero-pod-retention-period", "scaleToZeroPodRetentionPeriod"},
@@ -238,34 +241,35 @@ var table = []key{
 		mistakes:       []string{"scale-to-zero-grace-period"},
 		value:          duration(retention, 0, autoscaling.WindowMax),
 		configMapValue: new(duration(retention, 0, forever)),
-		meaning:        "How long the last pod stays after the load has stopped wanting it.",
+		meaning:        "How long the last pod stays after the autoscaler has decided to scale to zero.",
 	},
 	{
 		annotation: []string{"target-burst-capacity", "targetBurstCapacity"}, configMap: []string{"target-burst-capacity"}, initial: "211",
-		value:   burstCapacity(),
-		meaning: "The activator stays in the request path until the ready pods have this much capacity to spare: always at -1, only at zero pods at 0.",
+		value: burstCapacity(),
+		meaning: "The activator stays in the request path until the ready pods have this much spare capacity. " +
+			"With -1 it always stays. With 0 it is in the path only while there are no pods.",
 	},
 	{
 		annotation: []string{"max-queued-requests"}, configMap: []string{"max-queued-requests"}, swell: true, initial: "0",
 		value: count(func(v *values) *int32 { return &v.maxQueued }, 0),
-		meaning: "The requests that may wait for the revision in one activator; more get a 503 with `Retry-After`. " +
-			"At 0 it is Knative's 10,000. Any other value keeps the activator in the path.",
+		meaning: "How many requests for the revision may queue in one activator. Further requests get a 503 with `Retry-After`. " +
+			"0 means Knative's limit of 10,000. Any other value keeps the activator in the request path.",
 	},
 	{
 		annotation: []string{"max-queue-wait"}, configMap: []string{"max-queue-wait"}, swell: true, initial: "0s",
 		value: duration(func(v *values) *time.Duration { return &v.maxQueueWait }, 0, forever),
-		meaning: "How long a request may wait for a pod, a cold start included, before it gets a 503 with `Retry-After`. " +
-			"At 0s only the revision's timeouts apply. Any other value keeps the activator in the path.",
+		meaning: "How long a request may wait for a pod, including a cold start, before it gets a 503 with `Retry-After`. " +
+			"With 0s, only the revision's timeouts apply. Any other value keeps the activator in the request path.",
 	},
 	{
 		configMap: []string{"activator-capacity"}, initial: "100",
 		value:   number(func(v *values) *float64 { return &v.knative.ActivatorCapacity }, 1, unbounded),
-		meaning: "The load that one activator is meant for. It sets how many of them share a revision.",
+		meaning: "The load that one activator is expected to handle. It determines how many activators serve a revision.",
 	},
 	{
 		annotation: []string{"class"}, configMap: []string{"pod-autoscaler-class"}, hpa: true, initial: autoscaling.KPA,
 		value:   text(),
-		meaning: "Which autoscaler scales a revision. Swell takes the default class and `hpa.autoscaling.knative.dev`, and leaves the others alone.",
+		meaning: "Which autoscaler scales the revision. Swell handles the default class and `hpa.autoscaling.knative.dev`, and ignores other classes.",
 	},
 }
 
