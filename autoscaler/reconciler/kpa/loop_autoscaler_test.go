@@ -31,8 +31,8 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// longestLag is that of a watch that works.
-const longestLag = 400 * milli
+// A watch that works shows most changes within usualLag, and all within longestLag.
+const usualLag, longestLag = 20 * milli, 400 * milli
 
 // jobLag lets a reconcile come to rest before a job that it started or cancelled goes on, so that a seed always tells the same story.
 const jobLag = 3 * time.Microsecond
@@ -58,8 +58,10 @@ type loopAutoscaler struct {
 	offAPI, unwatched int
 	// caughtUp is when they last did.
 	caughtUp time.Duration
-	caches   [objectKinds]cache.Indexer
-	seen     map[watched]int
+	// slowDeployments makes each change of a Deployment take longestLag to show.
+	slowDeployments bool
+	caches          [objectKinds]cache.Indexer
+	seen            map[watched]int
 }
 
 type watched struct {
@@ -202,7 +204,11 @@ func (a *loopAutoscaler) watch(name string, kind objectKind, show func()) {
 	}
 	a.version++
 	version, what := a.version, watched{name, kind}
-	a.after(a.between(milli, oneOf(a.dice, 20*milli, 20*milli, longestLag)), func() {
+	lag := a.between(milli, oneOf(a.dice, a.watchLags...))
+	if kind == kindDeployment && a.slowDeployments {
+		lag = longestLag
+	}
+	a.after(lag, func() {
 		if version > a.seen[what] && !a.dead {
 			a.seen[what] = version
 			show()

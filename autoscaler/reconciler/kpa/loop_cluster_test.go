@@ -1,7 +1,6 @@
 package kpa
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -11,11 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
-	autoscalingapi "knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 
-	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/collector"
 )
 
@@ -35,12 +32,7 @@ type loopRevision struct {
 	*loop
 	number int
 	key    collector.Key
-	// The limits are what the annotations were written from. 0 is none.
-	minScale, maxScale, maxPending int32
-	pace                           float64
-	up, down                       decider.Limit
-	slots                          int
-	window, startup                time.Duration
+	revisionSettings
 
 	// The objects are replaced, never edited.
 	pa         *v1alpha1.PodAutoscaler
@@ -65,45 +57,18 @@ type setting struct {
 	count int32
 }
 
-func (l *loop) addRevision() {
-	name, d := l.newName("revision"), l.dice
-	r := &loopRevision{
-		loop: l, number: len(l.revisions), key: collector.Key{Namespace: "default", Name: name},
-		minScale: oneOf[int32](d, 0, 0, 0, 0, 0, 1, 3), maxScale: oneOf[int32](d, 3, 6, 12), maxPending: oneOf[int32](d, 0, 0, 1, 3),
-		pace: oneOf(d, 0, 0, 0.25, 1, 3), slots: oneOf(d, 0, 1, 3), window: time.Duration(oneOf(d, 6, 6, 12)) * time.Second, startup: d.between(300*milli, 6*time.Second),
-	}
-	settings := fmt.Sprintf("policy=%s metric=%s window=%v min-scale=%d max-scale=%d max-pending-pods=%d scale-up-replicas-per-second=%g "+
-		"scale-up-delay=%s scale-down-delay=%s target-burst-capacity=%s scale-to-zero-pod-retention-period=%s behavior={%s,%s}",
-		oneOf(d, "responsive", "responsive", "classic", "adaptive"), oneOf(d, "concurrency", "concurrency", "concurrency", "rps"), r.window,
-		r.minScale, r.maxScale, r.maxPending, r.pace, oneOf(d, "0s", "0s", "3s"), oneOf(d, "0s", "0s", "5s"), oneOf(d, "-1", "0", "0", "2", "211"),
-		oneOf(d, "0s", "0s", "4s"), drawPolicy(d, "scaleUp", &r.up), drawPolicy(d, "scaleDown", &r.down))
-	settings += " spare-pods=" + oneOf(d, "0", "0", "0", "1")
-	if r.down.Period == 0 { // An idle timeout overrides the policy.
-		settings += " idle-timeout=" + oneOf(d, "none", "none", "none", "2s", "20s")
-	}
-	l.tell("%s, %d slots, in %s: %s", name, r.slots, r.bucket(), settings)
-	// No whole load is a multiple of this target, so the order in which a map's floats are added decides nothing.
-	annotations := words(autoscalingapi.GroupName+"/", "class="+autoscalingapi.KPA+" target=2 target-utilization-percentage=73.31 "+settings)
+func (l *loop) addRevision(settings revisionSettings) *loopRevision {
+	name := l.newName("revision")
+	r := &loopRevision{loop: l, number: len(l.revisions), key: collector.Key{Namespace: "default", Name: name}, revisionSettings: settings}
+	l.tell("%s, %d slots, in %s: %s", name, r.slots, r.bucket(), r.words())
 	r.pa = &v1alpha1.PodAutoscaler{ObjectMeta: r.meta(name), Spec: v1alpha1.PodAutoscalerSpec{
 		ContainerConcurrency: int64(r.slots), ScaleTargetRef: corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: name},
 	}}
-	r.pa.Annotations = annotations
+	r.pa.Annotations = r.annotations()
 	r.deployment = &v1alpha1.PodScalable{ObjectMeta: r.meta(name)}
 	l.revisions = append(l.revisions, r)
 	r.setReplicas(1)
-	r.planRequests()
-}
-
-func drawPolicy(d dice, direction string, limit *decider.Limit) string {
-	if d.chance(0.65) {
-		return fmt.Sprintf("%q:{}", direction)
-	}
-	kind := "Pods"
-	*limit = decider.Limit{Value: 1 + d.Int32N(3), Period: time.Duration(oneOf(d, 4, 15)) * time.Second}
-	if d.chance(0.4) {
-		kind, limit.Percent, limit.Value = "Percent", true, oneOf[int32](d, 30, 50, 100)
-	}
-	return fmt.Sprintf(`%q:{"policies":[{"type":%q,"value":%d,"periodSeconds":%g}]}`, direction, kind, limit.Value, limit.Period.Seconds())
+	return r
 }
 
 func (r *loopRevision) bucket() string { return r.buckets.Owner(r.key.String()) }

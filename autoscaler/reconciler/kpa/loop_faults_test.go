@@ -192,9 +192,13 @@ func onActivator(strike func(*loopActivator, time.Duration)) func(*loop, time.Du
 
 // leaveAPI lets the watches come back later than the calls, as an informer's backoff does.
 func (a *loopAutoscaler) leaveAPI(length time.Duration) {
-	a.during(length, &a.offAPI)
+	a.loseCallsAndWatches(length, length+a.between(0, length))
+}
+
+func (a *loopAutoscaler) loseCallsAndWatches(calls, watches time.Duration) {
+	a.during(calls, &a.offAPI)
 	a.unwatched++
-	a.after(a.delay(length+a.between(0, length)), func() {
+	a.after(a.delay(watches), func() {
 		a.unwatched--
 		a.tell("%s watches again", a.name)
 		a.relist()

@@ -37,7 +37,7 @@ func TestLoop(t *testing.T) {
 	prepareLoop(t)
 	total, failures := map[string]int{}, 0
 	for seed := first; seed <= last; seed++ {
-		l := runLoop(t, seed)
+		l := runLoop(t, seed, (*loop).drawWorld)
 		for what, n := range l.counts {
 			total[what] += n
 		}
@@ -63,20 +63,10 @@ func TestLoop(t *testing.T) {
 	}
 }
 
-// These seeds once broke an invariant: overdue reports, a grant from an earlier term, and a fall that a successor undid.
-func TestLoopAtSeedsThatFoundAFault(t *testing.T) {
-	prepareLoop(t)
-	for _, seed := range []uint64{367, 5316, 6964} {
-		if l := runLoop(t, seed); l.broken != "" {
-			t.Errorf("-seeds %d: %s", seed, l.broken)
-		}
-	}
-}
-
 func TestLoopTellsTheSameStoryForTheSameSeed(t *testing.T) {
 	prepareLoop(t)
 	for seed := range uint64(5) {
-		first, second := runLoop(t, seed).story, runLoop(t, seed).story
+		first, second := runLoop(t, seed, (*loop).drawWorld).story, runLoop(t, seed, (*loop).drawWorld).story
 		for i := range max(len(first), len(second)) {
 			if i >= min(len(first), len(second)) || first[i] != second[i] {
 				t.Fatalf("seed %d went on with %q, and then with %q", seed, first[i:min(i+1, len(first))], second[i:min(i+1, len(second))])

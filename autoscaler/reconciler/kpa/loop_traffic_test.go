@@ -128,10 +128,12 @@ type loopActivator struct {
 	draining  bool
 	offSocket int
 	// muted is the end of the last fault that cut it off both ways.
-	muted  time.Duration
-	socket intake.Sender
-	peer   *loopAutoscaler
-	leads  map[string]time.Duration
+	muted time.Duration
+	// unreported is a revision whose reports are lost, while the rest of each batch arrives.
+	unreported collector.Key
+	socket     intake.Sender
+	peer       *loopAutoscaler
+	leads      map[string]time.Duration
 	// heard is the latest batch that each autoscaler got, and reported when the last regular one that it got was made.
 	heard    map[*loopAutoscaler]uint64
 	reported map[*loopAutoscaler]receipt
@@ -185,6 +187,7 @@ func (v *loopActivator) hurry() {
 
 func (v *loopActivator) send(batch collector.Batch) {
 	made := v.now()
+	batch.Reports = slices.DeleteFunc(batch.Reports, func(report collector.Report) bool { return report.Key == v.unreported })
 	v.sendSamples(batch)
 	v.publishLoad(&v.node, batch, func(a *loopAutoscaler) {
 		v.countIf(batch.Sequence < v.heard[a], "message overtaken")

@@ -50,6 +50,8 @@ type loop struct {
 	activators  []*loopActivator
 	collector   *loopCollector
 	names       int
+	// watchLags are the longest lags that a watch event may draw from.
+	watchLags []time.Duration
 	troubles
 
 	rises  []rise
@@ -58,14 +60,19 @@ type loop struct {
 	broken string
 }
 
-func runLoop(t *testing.T, seed uint64) (l *loop) {
+// runLoop lets build set the world up, and runs it to its end.
+func runLoop(t *testing.T, seed uint64, build func(*loop)) (l *loop) {
 	globalrand.Seed(int64(seed)) //nolint:staticcheck // Nothing else seeds client-go's jitter.
 	synctest.Test(t, func(*testing.T) {
 		l = &loop{
 			dice: dice{rand.New(rand.NewPCG(seed, 0))}, agenda: agenda{start: time.Now(), tick: time.NewTimer(time.Hour)},
 			leases: map[string]*loopLease{}, counts: map[string]int{"seeds": 1},
 		}
-		for l.locked(l.begin); !l.over; {
+		l.locked(func() {
+			build(l)
+			l.checkRegularly()
+		})
+		for !l.over {
 			l.step()
 		}
 		time.Sleep(time.Minute) // The elections end.
@@ -73,19 +80,12 @@ func runLoop(t *testing.T, seed uint64) (l *loop) {
 	return l
 }
 
-func (l *loop) begin() {
-	l.clusterPace = oneOf(l.dice, 0, 0, 0.3, 1, 4)
-	l.configMap = map[string]string{
-		"cluster-scale-up-replicas-per-second": fmt.Sprint(l.clusterPace),
-		"scale-to-zero-grace-period":           oneOf(l.dice, "1s", "6s", "10s"),
-	}
-	l.buckets = bucket.AutoscalerBucketSet(oneOf[uint32](l.dice, 1, 1, 2, 3))
-	for _, name := range l.buckets.BucketList() {
-		l.leases[name] = &loopLease{}
-	}
-	l.tell("%d buckets, %v", len(l.leases), l.configMap)
+// drawWorld draws the settings, the processes, the requests and the faults.
+func (l *loop) drawWorld() {
+	l.watchLags = []time.Duration{usualLag, usualLag, longestLag}
+	l.install(oneOf(l.dice, 0, 0, 0.3, 1, 4), oneOf(l.dice, "1s", "6s", "10s"), oneOf[uint32](l.dice, 1, 1, 2, 3))
 	for range 2 + l.IntN(2) {
-		l.addRevision()
+		l.addRevision(drawRevision(l.dice)).planRequests()
 	}
 	for range 2 + l.IntN(2) {
 		l.startActivator(l.newName("activator"))
@@ -95,6 +95,21 @@ func (l *loop) begin() {
 	}
 	l.startCollector()
 	l.planFaults()
+}
+
+// install writes config-autoscaler, and makes one lease for each bucket.
+func (l *loop) install(clusterPace float64, gracePeriod string, buckets uint32) {
+	l.clusterPace = clusterPace
+	l.configMap = map[string]string{"cluster-scale-up-replicas-per-second": fmt.Sprint(clusterPace), "scale-to-zero-grace-period": gracePeriod}
+	l.buckets = bucket.AutoscalerBucketSet(buckets)
+	for _, name := range l.buckets.BucketList() {
+		l.leases[name] = &loopLease{}
+	}
+	l.tell("%d buckets, %v", len(l.leases), l.configMap)
+}
+
+// checkRegularly ends the run when an invariant is broken, or when the last request has got a pod.
+func (l *loop) checkRegularly() {
 	l.every(500*milli, func() bool {
 		if l.checkWaiting(); l.broken != "" || l.now() >= loopLength && l.drained() {
 			l.finish()
