@@ -29,9 +29,9 @@ type leaseBackend struct {
 	slices    typeddiscoveryv1.EndpointSliceInterface
 }
 
-func newLeaseBackend(kube kubernetes.Interface, namespace, lease, ip string) leaseBackend {
-	core := kube.CoreV1()
-	return leaseBackend{lease, ip, core.Services(namespace), core.Endpoints(namespace), kube.DiscoveryV1().EndpointSlices(namespace)}
+func newLeaseBackend(client kubernetes.Interface, namespace, lease, ip string) leaseBackend {
+	core := client.CoreV1()
+	return leaseBackend{lease, ip, core.Services(namespace), core.Endpoints(namespace), client.DiscoveryV1().EndpointSlices(namespace)}
 }
 
 // publish makes this pod the only backend. It writes nothing if that is so already.

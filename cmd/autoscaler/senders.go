@@ -20,6 +20,8 @@ import (
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/logging"
 	"knative.dev/pkg/system"
+
+	"github.com/swell/swell/internal/kube"
 )
 
 // networksVariable names more senders, for clusters that rewrite the source address of traffic to a Service.
@@ -79,6 +81,5 @@ func (s *senders) admit(peer netip.Addr) bool {
 
 // runsAt holds for a pod that drains too. One that has ended still shows its address, which another may have by now.
 func runsAt(pod *corev1.Pod, address netip.Addr) bool {
-	ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	return !ended && slices.Contains(pod.Status.PodIPs, corev1.PodIP{IP: address.String()})
+	return !kube.PodEnded(pod) && slices.Contains(pod.Status.PodIPs, corev1.PodIP{IP: address.String()})
 }

@@ -12,6 +12,8 @@ import (
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
 	"knative.dev/pkg/controller"
 	"knative.dev/pkg/system"
+
+	"github.com/swell/swell/internal/kube"
 )
 
 // swellActivators leaves out stock ones, which send nothing while they are idle.
@@ -42,10 +44,10 @@ func watchActivators(ctx context.Context, changed func(ready []string, alive int
 // that drains is not ready but still has requests, and one that starts answers before its pod's status shows it.
 func countActivators(pods []*corev1.Pod) (ready []string, alive int) {
 	for _, pod := range pods {
-		if isReady(pod) {
+		if kube.PodReady(pod) {
 			ready = append(ready, pod.Name)
 		}
-		if phase := pod.Status.Phase; pod.Spec.NodeName != "" && phase != corev1.PodSucceeded && phase != corev1.PodFailed {
+		if pod.Spec.NodeName != "" && !kube.PodEnded(pod) {
 			alive++
 		}
 	}

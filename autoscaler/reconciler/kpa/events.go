@@ -34,9 +34,9 @@ type changes struct {
 
 // add joins the steps of a paced move, which would soon crowd out all else.
 func (c *changes) add(v *view, next plan) {
-	change := explain.Change{Time: v.now, From: new(v.scale.replicas), To: next.replicas, Steps: 1, Reason: next.reason}
+	change := explain.Change{Time: v.now, From: new(v.scale.Replicas), To: next.replicas, Steps: 1, Reason: next.reason}
 	older := c.list[max(0, len(c.list)-keptChanges+1):]
-	if c.paced && next.replicas > v.scale.replicas {
+	if c.paced && next.replicas > v.scale.Replicas {
 		last := c.list[len(c.list)-1]
 		change.From, change.Steps, older = last.From, last.Steps+1, c.list[:len(c.list)-1]
 	}
@@ -47,10 +47,10 @@ func (c *changes) add(v *view, next plan) {
 // announce says why the count changed. The recorder limits the rate of Events; the log has every change.
 func announce(ctx context.Context, v *view, next plan) {
 	v.memory.changes.add(v, next)
-	logging.FromContext(ctx).Infow("Scaled", zap.Int32("from", v.scale.replicas), zap.Int32("to", next.replicas),
-		zap.Int32("ready", v.ready), zap.String("reason", next.reason))
+	logging.FromContext(ctx).Infow("Scaled", zap.Int32("from", v.scale.Replicas), zap.Int32("to", next.replicas),
+		zap.Int32("ready", v.counts.Ready), zap.String("reason", next.reason))
 	controller.GetEventRecorder(ctx).Eventf(v.pa, corev1.EventTypeNormal, eventScaled,
-		"From %d to %d: %s", v.scale.replicas, next.replicas, next.reason)
+		"From %d to %d: %s", v.scale.Replicas, next.replicas, next.reason)
 }
 
 // notScaled is silent about a write that ended with the lease.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/collector"
@@ -15,22 +16,22 @@ import (
 
 // snapshot is what the last reconcile of a revision saw and did.
 type snapshot struct {
-	key             collector.Key
-	labels          map[string]string
-	at              time.Time
-	follower        bool
-	replicas, ready int32
-	others          podCounts
-	plan            plan
-	settings        shared.Settings
-	warnings        []shared.Warning
-	changes         []explain.Change
+	key      collector.Key
+	labels   map[string]string
+	at       time.Time
+	follower bool
+	replicas int32
+	pods     workload.PodCounts
+	plan     plan
+	settings shared.Settings
+	warnings []shared.Warning
+	changes  []explain.Change
 }
 
 func (v *view) show(next plan, warnings []shared.Warning) {
 	v.memory.shown.Store(&snapshot{
 		key: v.key(), labels: v.pa.Labels, at: v.now, follower: v.follower,
-		replicas: v.scale.replicas, ready: v.ready, others: v.others, plan: next,
+		replicas: v.scale.Replicas, pods: v.counts, plan: next,
 		settings: v.memory.settings, warnings: warnings, changes: v.memory.changes.list,
 	})
 }
@@ -60,7 +61,7 @@ func (s *snapshot) explain(status *multiscaler.Status, whole bool) explain.Revis
 		load = status.Input.Load
 	}
 	answer := explain.Summary(&status.Decision, load)
-	answer.Standby, answer.Replicas, answer.Ready = s.follower, s.replicas, s.ready
+	answer.Standby, answer.Replicas, answer.Ready = s.follower, s.replicas, s.pods.Ready
 	if status.Count == 0 && s.plan.kept != "" {
 		answer.Hold = explain.Hold{Stage: "reconciler", Says: s.plan.kept, Awaits: s.plan.awaits}
 		if s.plan.awaits == "" {

@@ -6,8 +6,6 @@ import (
 	"testing"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/swell/swell/autoscaler/internal/election"
 )
 
@@ -58,18 +56,6 @@ func TestOnlyTheFirstTrackOfARevisionThatWasScaledBeforeHasAPast(t *testing.T) {
 	w = newWorld(t, state{replicas: 1})
 	if w.reconcile(); w.tracked.Past != nil {
 		t.Error("a new revision has a past")
-	}
-}
-
-func TestTheLastChangeIsThatOfTheOwnerOfTheReplicas(t *testing.T) {
-	entry := func(second int64, subresource, fields string) metav1.ManagedFieldsEntry {
-		return metav1.ManagedFieldsEntry{Time: new(metav1.Unix(second, 0)), Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
-	}
-	got := replicasChanged([]metav1.ManagedFieldsEntry{
-		entry(1, "", `{"f:spec":{"f:replicas":{}}}`), entry(2, "", `{"f:spec":{"f:template":{}}}`), entry(3, "status", `{"f:status":{"f:replicas":{}}}`), {},
-	})
-	if got.Unix() != 1 {
-		t.Errorf("got second %d, want 1", got.Unix())
 	}
 }
 

@@ -3,7 +3,6 @@ package kpa
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -11,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/tools/record"
 	netlisters "knative.dev/networking/pkg/client/listers/networking/v1alpha1"
 	"knative.dev/pkg/controller"
@@ -21,12 +20,14 @@ import (
 	autoscalingapi "knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	apiconfig "knative.dev/serving/pkg/apis/config"
+	"knative.dev/serving/pkg/apis/serving"
 	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	palisters "knative.dev/serving/pkg/client/listers/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
 	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/internal/election"
+	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
 )
@@ -58,6 +59,7 @@ type loopAutoscaler struct {
 	offAPI, unwatched int
 	// caughtUp is when they last did.
 	caughtUp time.Duration
+	locks    map[string]*loopLock
 	// slowDeployments makes each change of a Deployment take longestLag to show.
 	slowDeployments bool
 	caches          [objectKinds]cache.Indexer
@@ -78,14 +80,15 @@ func (l *loop) startAutoscaler(name string) {
 		a.caches[kind] = cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 	}
 	scaler := multiscaler.New(func(key collector.Key) { a.enqueue(types.NamespacedName(key)) })
+	pods, _ := workload.IndexPods(a.caches[kindPod], serving.RevisionLabelKey) // The index is new.
 	own := &reconciler{
 		tracker: scaler,
 		base:    &autoscaling.Base{NetworkingClient: loopNetworking{}, SKSLister: netlisters.NewServerlessServiceLister(a.caches[kindService])},
-		pods:    corelisters.NewPodLister(a.caches[kindPod]),
-		replicas: replicas{loopDynamic{}, func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+		pods:    pods,
+		replicas: workload.Replicas{Client: loopDynamic{}, Listers: func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 			return cache.NewGenericLister(a.caches[kindDeployment], resource.GroupResource()), nil
 		}},
-		victims: victimPicker{survey: a.survey, client: loopPods{}},
+		victims: workload.Victims{Survey: a.survey, Client: loopPods{}},
 		activatorInPath: func(ctx context.Context, _ *v1alpha1.PodAutoscaler, _ *memory) (passed bool) {
 			l.locked(func() { passed = !workerOf(ctx).revision.exposed })
 			return passed
@@ -94,12 +97,12 @@ func (l *loop) startAutoscaler(name string) {
 	}
 	own.config.setAutoscaler(a.ctx, &corev1.ConfigMap{Data: l.configMap})
 	generated := podautoscaler.NewReconciler(a.ctx, logger, loopServing{}, palisters.NewPodAutoscalerLister(a.caches[kindAutoscaler]), events, own, autoscalingapi.KPA)
-	a.controller = Controller{Scaler: scaler, leases: &leases{buckets: l.buckets, byName: map[string]*election.Lease{}}}
-	own.jobs = newJobRunner(a.controller.leases, func(key types.NamespacedName) {
+	a.controller = Controller{Scaler: scaler}
+	own.victims.Jobs = workload.NewJobs(a.newLeases(), func(key types.NamespacedName) {
 		time.Sleep(jobLag)
 		a.enqueue(key)
 	})
-	a.reconciler = fenced{a.controller.leases, generated}
+	a.reconciler = a.controller.leases.Fence(generated)
 	for _, r := range l.revisions {
 		w := &loopWorker{autoscaler: a, revision: r, dice: l.fork(), begin: make(chan struct{}, 1)}
 		a.workers = append(a.workers, w)
@@ -115,40 +118,38 @@ func (l *loop) startAutoscaler(name string) {
 	a.repeat(collector.Interval, a.announce)
 }
 
+func (a *loopAutoscaler) newLeases() *workload.Leases {
+	a.locks = map[string]*loopLock{}
+	a.controller.leases, _ = workload.NewLeases(a.buckets, election.Default, func(name string) resourcelock.Interface { // The default is valid.
+		a.locks[name] = &loopLock{autoscaler: a, name: name}
+		return a.locks[name]
+	})
+	return a.controller.leases
+}
+
 func (a *loopAutoscaler) elect(leader pkgreconciler.LeaderAware) {
-	var (
-		ctx      context.Context
-		electing sync.WaitGroup
-		byName   = a.controller.leases.byName
-	)
+	var ctx context.Context
 	ctx, a.stop = context.WithCancel(a.ctx)
 	for _, name := range a.buckets.BucketList() {
-		byName[name], _ = election.NewLease(&loopLock{autoscaler: a, dice: a.fork(), name: name}, election.Default) // The default is valid.
+		a.locks[name].dice = a.fork()
 		a.watchLease(name)
 	}
-	reshare := func() {
-		a.controller.Scaler.Hold(float64(len(a.controller.Leads()))/float64(len(byName)), time.Now())
-	}
-	for _, b := range a.buckets.Buckets() {
-		electing.Go(func() {
-			byName[b.Name()].Run(ctx, func(context.Context) {
-				reshare()
-				_ = leader.Promote(b, func(b pkgreconciler.Bucket, key types.NamespacedName) {
-					if b.Has(key) {
-						a.enqueue(key)
-					}
-				})
-			}, func() {
-				leader.Demote(b)
-				reshare()
-				for _, r := range a.revisions {
-					a.enqueue(types.NamespacedName(r.key))
+	reshare := func() { a.controller.Scaler.Hold(a.controller.leases.Share(), time.Now()) }
+	go func() {
+		a.controller.leases.Run(ctx, func(_ context.Context, b pkgreconciler.Bucket) {
+			reshare()
+			_ = leader.Promote(b, func(b pkgreconciler.Bucket, key types.NamespacedName) {
+				if b.Has(key) {
+					a.enqueue(key)
 				}
 			})
+		}, func(b pkgreconciler.Bucket) {
+			leader.Demote(b)
+			reshare()
+			for _, r := range a.revisions {
+				a.enqueue(types.NamespacedName(r.key))
+			}
 		})
-	}
-	go func() {
-		electing.Wait()
 		a.after(0, a.kill)
 	}()
 }
@@ -240,7 +241,7 @@ func (a *loopAutoscaler) showing(r *loopRevision, kind objectKind) func() {
 
 func (a *loopAutoscaler) watchLease(name string) {
 	seen := a.leases[name].record
-	a.watch(name, 0, func() { a.controller.leases.byName[name].Observe(seen) })
+	a.watch(name, 0, func() { a.controller.leases.Observe(name, seen) })
 }
 
 func (a *loopAutoscaler) watchActivators() {

@@ -14,6 +14,7 @@ import (
 	"knative.dev/serving/pkg/apis/serving"
 
 	"github.com/swell/swell/collector"
+	"github.com/swell/swell/internal/kube"
 )
 
 // objectKind has a watch of its own, so one may be ahead of another.
@@ -120,7 +121,7 @@ func (r *loopRevision) setReplicas(count int32) {
 
 func countReady(pods []*corev1.Pod) (ready int32) {
 	for _, pod := range pods {
-		if isReady(pod) {
+		if kube.PodReady(pod) {
 			ready++
 		}
 	}
@@ -130,7 +131,7 @@ func countReady(pods []*corev1.Pod) (ready int32) {
 // controlPods is the ReplicaSet's controller and the kubelet.
 func (r *loopRevision) controlPods() {
 	for len(r.pods) > int(r.replicas()) {
-		i := slices.IndexFunc(r.pods, func(pod *corev1.Pod) bool { return !isReady(pod) })
+		i := slices.IndexFunc(r.pods, func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })
 		if i < 0 {
 			i = r.IntN(len(r.pods))
 		}

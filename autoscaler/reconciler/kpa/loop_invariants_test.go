@@ -203,7 +203,7 @@ func (l *loop) checkWaiting() {
 }
 
 func (a *loopAutoscaler) canWrite(r *loopRevision) bool {
-	_, held := a.controller.leases.byName[r.bucket()].Holder()
+	_, _, held := a.controller.leases.Holder(r.key)
 	return held && !a.stopping && !a.behind() && a.slowAPI+a.slowWrites+a.failingWrites == 0
 }
 

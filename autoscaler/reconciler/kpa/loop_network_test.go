@@ -108,7 +108,7 @@ func (v *loopActivator) sendSamples(batch collector.Batch) {
 		peer := v.peer
 		v.after(v.between(milli/10, 3*milli), func() {
 			peer.receiveSample(sample)
-			holder, held := peer.controller.leases.byName[v.buckets.Owner(sample.Key.String())].Holder()
+			_, holder, held := peer.controller.leases.Holder(sample.Key)
 			for _, a := range v.autoscalers {
 				if !held && !peer.stopping && a != peer && a.name == holder {
 					v.counts["sample forwarded"]++

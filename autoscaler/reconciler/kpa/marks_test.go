@@ -85,14 +85,14 @@ func TestARefusedRestoreIsTriedAgainAfterAPause(t *testing.T) {
 		s := fourPods(40)
 		s.costs = map[string]string{"3": firstToGo}
 		w := newWorld(t, s)
-		pods := w.own.victims.client.(*corefake.FakeCoreV1)
+		pods := w.own.victims.Client.(*corefake.FakeCoreV1)
 		pods.PrependReactor("patch", "pods", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("denied") })
 		for range 25 {
 			w.reconcile()
 			time.Sleep(time.Second + time.Millisecond)
 		}
 		if time.Sleep(time.Minute); len(pods.Actions()) != 3 {
-			t.Errorf("got %d tries in 25 s, want one every %v", len(pods.Actions()), unmarkPause)
+			t.Errorf("got %d tries in 25 s, want one every 10 s", len(pods.Actions()))
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/config/settings"
 )
@@ -14,20 +15,15 @@ type memory struct {
 	// resolved is those settings at a container concurrency.
 	resolved    settings.Revision
 	concurrency int64
-	// tracked says that the multiscaler knows the revision, and each change of its scale target up to generation.
-	tracked    bool
-	generation int64
+	replicas    workload.ReplicasState
+	victims     workload.VictimsState
+	// scaleDown is the plan whose victims are being picked, or nil.
+	scaleDown *plan
 	// abandoned is since when it has had neither a route nor load, or zero.
 	abandoned time.Time
-	// written is our last write, until the cache shows it.
-	written *scale
-	// wroteLast says that no other replica can have written since, and that no write of ours is in doubt.
-	wroteLast bool
 	warned    shared.Warned
 	probe     probeState
 	changes   changes
-	// markJob is nil unless one is under way, or has ended since the last reconcile.
-	markJob *markJob
 	// shown is read by the explainer, beside the reconciles.
 	shown atomic.Pointer[snapshot]
 }

@@ -26,10 +26,10 @@ type gauge[T int64 | float64] struct {
 var counts = []gauge[int64]{
 	{"kn.revision.pods.desired", "{item}", "Pods that the last decision wants", "", func(_ *snapshot, s *multiscaler.Status) int64 { return int64(s.After(decider.StageHold)) }},
 	{"kn.revision.pods.requested", "{pod}", "Pods asked of Kubernetes", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.plan.want) }},
-	{"kn.revision.pods.count", "{pod}", "Pods that are ready", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.ready) }},
-	{"kn.revision.pods.not_ready.count", "{pod}", "Pods that are not ready", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.others.notReady) }},
-	{"kn.revision.pods.pending.count", "{pod}", "Pods that are pending", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.others.pending) }},
-	{"kn.revision.pods.terminating.count", "{pod}", "Pods that are terminating", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.others.terminating) }},
+	{"kn.revision.pods.count", "{pod}", "Pods that are ready", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.Ready) }},
+	{"kn.revision.pods.not_ready.count", "{pod}", "Pods that are not ready", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.NotReady) }},
+	{"kn.revision.pods.pending.count", "{pod}", "Pods that are pending", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.Pending) }},
+	{"kn.revision.pods.terminating.count", "{pod}", "Pods that are terminating", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.Terminating) }},
 	{"kn.revision.panic.mode", "", "1 in a panic", "", func(_ *snapshot, s *multiscaler.Status) int64 { return oneIf(s.Panicking) }},
 	{"swell.revision.load_missing", "", "1 while a source of the load is silent", "", func(_ *snapshot, s *multiscaler.Status) int64 { return oneIf(s.Outage) }},
 	{"swell.revision.at_max_scale", "", "1 while the load wants more than max-scale allows", "", func(_ *snapshot, s *multiscaler.Status) int64 {

@@ -1,11 +1,9 @@
 package kpa
 
 import (
-	"bytes"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/swell/swell/autoscaler/decider"
 )
@@ -22,19 +20,9 @@ func past(v *view) *decider.Past {
 		}
 		return t.Add(time.Second)
 	}
-	p := &decider.Past{Changed: latest(v.scale.changed)}
-	_ = v.pods.ProcessPods(func(pod *corev1.Pod) { p.Started = append(p.Started, latest(pod.CreationTimestamp.Time)) },
-		func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }) // A lister cannot fail to list.
-	return p
-}
-
-// replicasChanged is when the owner of spec.replicas last wrote. It is zero if that is not recorded.
-func replicasChanged(entries []metav1.ManagedFieldsEntry) (changed time.Time) {
-	for _, entry := range entries {
-		if entry.Subresource != "status" && entry.Time != nil && entry.Time.After(changed) &&
-			entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:replicas"`)) {
-			changed = entry.Time.Time
-		}
+	p := &decider.Past{Changed: latest(v.scale.Changed)}
+	for _, pod := range v.pods.List(func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }) {
+		p.Started = append(p.Started, latest(pod.CreationTimestamp.Time))
 	}
-	return changed
+	return p
 }

@@ -6,6 +6,7 @@ import (
 
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 
+	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/collector"
 )
 
@@ -21,6 +22,9 @@ const (
 	overdue = 30 * time.Second
 	// lastLook is how fresh a scrape must be for the last pod to go.
 	lastLook = 2 * collector.Interval
+
+	// scrapedLately is how long after a scrape the collector still counts as watching the pods.
+	scrapedLately = 3 * collector.Interval
 
 	awaitsLoad = "a whole window of load is known"
 )
@@ -55,6 +59,24 @@ func (r *reconciler) plan(ctx context.Context, v *view) plan {
 	return r.endLastPod(ctx, v)
 }
 
+// awaitVictims returns the plan to carry out now, which keeps the count while the pods of a scale-down are being picked.
+func (r *reconciler) awaitVictims(ctx context.Context, v *view, next plan) plan {
+	count, started := r.victims.Await(ctx, &v.memory.victims, workload.Observed{
+		Key: v.key(), Pods: v.pods, Replicas: v.scale.Replicas, Ready: v.counts.Ready, Scraped: v.now.Sub(v.status.Scraped) < scrapedLately,
+	}, next.replicas)
+	if started {
+		v.memory.scaleDown = new(next)
+	}
+	if count != next.replicas {
+		if count == v.scale.Replicas {
+			return plan{want: count, replicas: count, reason: next.reason}
+		}
+		next = *v.memory.scaleDown // The decision has fallen further since the victims were picked.
+	}
+	v.memory.scaleDown = nil
+	return next
+}
+
 // awaitActivation lets pods that are starting finish, although no load wants them, up to the progress deadline.
 func (r *reconciler) awaitActivation(v *view) plan {
 	deadline, set := v.pa.ProgressDeadline()
@@ -87,7 +109,7 @@ func (v *view) abandonedFor() time.Duration {
 }
 
 func keepStarting(v *view, recheck time.Duration) plan {
-	count := max(v.scale.replicas, 1)
+	count := max(v.scale.Replicas, 1)
 	if limit := v.settings.Spec.At(v.now).MaxScale; limit > 0 {
 		count = min(count, limit)
 	}
@@ -101,7 +123,7 @@ func deactivate(v *view) plan {
 	if active < recovery && v.settings.Spec.Unreachable {
 		return keepStarting(v, recovery-active)
 	}
-	next := plan{replicas: min(v.scale.replicas, 1), reason: v.status.Reason()}
+	next := plan{replicas: min(v.scale.Replicas, 1), reason: v.status.Reason()}
 	if v.status.Paused() || v.status.Expired() && v.status.Load.Missing == "" {
 		return next
 	}
@@ -115,7 +137,7 @@ func deactivate(v *view) plan {
 
 // endLastPod is the second step: the pod goes once no request can be on its way to it.
 func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
-	next := plan{replicas: v.scale.replicas, reason: v.status.Reason()}
+	next := plan{replicas: v.scale.Replicas, reason: v.status.Reason()}
 	if next.replicas == 0 {
 		return next
 	}
@@ -139,7 +161,7 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 	switch {
 	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, v.memory):
 		next.kept, next.awaits = "no probe shows the activator in the request path", "one does"
-	case v.ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook && !v.status.Paused():
+	case v.counts.Ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook && !v.status.Paused():
 		next.kept, next.awaits = "the collector has not checked it for direct connections", "it has"
 	default:
 		next.replicas = 0

@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	corelisters "k8s.io/client-go/listers/core/v1"
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 	"knative.dev/pkg/controller"
 	pkgreconciler "knative.dev/pkg/reconciler"
@@ -16,8 +15,8 @@ import (
 	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 	"knative.dev/serving/pkg/reconciler/autoscaling/resources/names"
-	"knative.dev/serving/pkg/resources"
 
+	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/collector"
@@ -38,10 +37,9 @@ type reconciler struct {
 	tracker  tracker
 	config   config
 	base     *autoscaling.Base
-	pods     corelisters.PodLister
-	replicas replicas
-	victims  victimPicker
-	jobs     jobRunner
+	pods     workload.Pods
+	replicas workload.Replicas
+	victims  workload.Victims
 	memories shared.Memories[memory]
 	// activatorInPath reports what a recent probe showed, and starts another if need be.
 	activatorInPath func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool
@@ -62,17 +60,11 @@ type view struct {
 	follower bool
 	// sks is empty until the ServerlessService exists.
 	sks    *netv1alpha1.ServerlessService
-	scale  scale
-	pods   resources.PodAccessor
-	ready  int32
-	others podCounts
+	scale  workload.Scale
+	pods   workload.PodSet
+	counts workload.PodCounts
 	status multiscaler.Status
 	now    time.Time
-}
-
-// podCounts are the pods that serve no requests.
-type podCounts struct {
-	notReady, pending, terminating int
 }
 
 func (v *view) key() collector.Key { return collector.Key{Namespace: v.pa.Namespace, Name: v.pa.Name} }
@@ -94,15 +86,16 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 		v.memory.warned.Warn(ctx, pa, applying)
 		v.show(next, applying)
 	}()
-	if next.replicas != v.scale.replicas {
-		if err := r.replicas.write(ctx, v, next.replicas); apierrors.IsConflict(err) {
+	if next.replicas != v.scale.Replicas {
+		written, err := r.replicas.Write(ctx, &v.memory.replicas, v.scale, next.replicas)
+		if apierrors.IsConflict(err) {
 			return controller.NewRequeueAfter(rewrite) // The watch brings the change sooner.
 		} else if err != nil {
 			applying = append(applying, notScaled(ctx, err)...)
 			return controller.NewRequeueAfter(rewrite)
 		}
 		announce(ctx, v, next)
-		v.scale = *v.memory.written
+		v.scale = written
 		r.track(v) // A budget's clock starts when it sees the change.
 	}
 	sks, err := r.base.ReconcileSKS(ctx, pa, mode(v, next), activators(v))
@@ -145,22 +138,18 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 		m.concurrency = pa.Spec.ContainerConcurrency
 		m.resolved = settings.Resolve(*m.settings.Cluster, m.settings.Annotations, m.concurrency)
 	}
-	m.wroteLast = m.wroteLast && !follower
-	if follower && m.markJob != nil {
-		m.markJob.cancel() // Victims that were picked in this term would be out of date in the next.
+	if follower {
+		m.replicas.Follow()
+		m.victims.Follow()
 	}
 	v := &view{pa: pa, memory: m, settings: m.resolved, follower: follower, now: r.now()}
 
 	var err error
-	if v.scale, err = r.replicas.read(pa, v.memory); err != nil {
+	if v.scale, err = r.replicas.Read(&m.replicas, pa.Namespace, pa.Spec.ScaleTargetRef); err != nil {
 		return nil, err
 	}
-	v.pods = resources.NewPodAccessor(r.pods, pa.Namespace, pa.Labels[serving.RevisionLabelKey])
-	var ready int
-	if ready, v.others.notReady, v.others.pending, v.others.terminating, err = v.pods.PodCountsByState(); err != nil {
-		return nil, fmt.Errorf("count pods: %w", err)
-	}
-	v.ready = int32(ready)
+	v.pods = r.pods.Of(pa.Namespace, pa.Labels[serving.RevisionLabelKey])
+	v.counts = v.pods.Count()
 	if v.sks, err = r.base.SKSLister.ServerlessServices(pa.Namespace).Get(names.SKS(pa.Name)); err != nil {
 		v.sks = &netv1alpha1.ServerlessService{} // A lister fails only for what does not exist.
 	}
@@ -177,14 +166,14 @@ func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 func (r *reconciler) track(v *view) multiscaler.Status {
 	pa := v.pa
 	target := multiscaler.Target{
-		UID: string(pa.UID), Spec: v.settings.Spec, Count: v.scale.replicas, Ready: v.ready,
+		UID: string(pa.UID), Spec: v.settings.Spec, Count: v.scale.Replicas, Ready: v.counts.Ready,
 		Asleep:      pa.Status.IsInactive(),
 		Direct:      v.sks.Spec.Mode == netv1alpha1.SKSOperationModeServe,
 		Established: pa.Status.IsScaleTargetInitialized(),
 		Follower:    v.follower,
 	}
-	if !v.memory.tracked {
-		target.Past, target.IdleSince, v.memory.tracked = past(v), storedIdleSince(v), true
+	if !v.memory.replicas.InSync {
+		target.Past, target.IdleSince, v.memory.replicas.InSync = past(v), storedIdleSince(v), true
 	}
 	return r.tracker.Track(v.key(), target, r.now())
 }

@@ -19,11 +19,11 @@ import (
 func TestAWriteFromACountThatMayBeStaleNamesItsVersion(t *testing.T) {
 	w := newWorld(t, state{active: corev1.ConditionTrue, replicas: 1, ready: 1, mode: proxy, load: 30})
 	target := &v1alpha1.PodScalable{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "hello-deployment", ResourceVersion: "7", Generation: 1}}
-	w.own.replicas.listers = func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+	w.own.replicas.Listers = func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 		return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
 	}
 	var answer error
-	w.own.replicas.client.(*dynamicfake.FakeDynamicClient).PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+	w.own.replicas.Client.(*dynamicfake.FakeDynamicClient).PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		_, patched, _ := w.record(action)
 		return true, patched, answer
 	})
@@ -50,7 +50,7 @@ func TestAWriteFromACountThatMayBeStaleNamesItsVersion(t *testing.T) {
 func TestASkippedGenerationBringsThePastAgain(t *testing.T) {
 	w := newWorld(t, state{active: corev1.ConditionTrue, replicas: 1, ready: 1, mode: proxy, follower: true})
 	target := &v1alpha1.PodScalable{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "hello-deployment"}}
-	w.own.replicas.listers = func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+	w.own.replicas.Listers = func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 		return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
 	}
 	for i, generation := range []int64{4, 4, 5, 7, 7} {

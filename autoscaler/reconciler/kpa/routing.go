@@ -25,6 +25,6 @@ func activators(v *view) int32 {
 	if spec.BurstCapacity == 0 {
 		return minActivators
 	}
-	load := float64(v.ready)*spec.Capacity + max(spec.BurstCapacity, 0)
+	load := float64(v.counts.Ready)*spec.Capacity + max(spec.BurstCapacity, 0)
 	return int32(min(max(math.Ceil(load/v.settings.ActivatorCapacity), minActivators), math.MaxInt32))
 }

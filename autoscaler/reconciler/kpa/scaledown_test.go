@@ -11,9 +11,12 @@ import (
 	"github.com/swell/swell/collector"
 )
 
+// surveyTimeout is how long a survey may take.
+const surveyTimeout = 500 * time.Millisecond
+
 // slowSurveys makes each survey take all the time that it may.
 func (w *world) slowSurveys() *world {
-	w.own.victims.survey = func(ctx context.Context, survey collector.Survey, expected int) collector.Occupancy {
+	w.own.victims.Survey = func(ctx context.Context, survey collector.Survey, expected int) collector.Occupancy {
 		<-ctx.Done()
 		return w.survey(ctx, survey, expected)
 	}
@@ -28,7 +31,9 @@ func TestNoReconcileWaitsForAScaleDown(t *testing.T) {
 		began := time.Now()
 		for range 2 * workers {
 			w := newWorld(t, fourPods(15)).slowSurveys()
-			w.own.jobs.slots = sleeper.own.jobs.slots
+			jobs := sleeper.own.victims.Jobs // Its copies share the limit of parallel jobs.
+			jobs.Enqueue = w.own.victims.Jobs.Enqueue
+			w.own.victims.Jobs = jobs
 			w.reconcileOnce()
 			shrinking = append(shrinking, w)
 		}
@@ -74,7 +79,7 @@ func TestAScaleDownFollowsTheLoadThatItFindsAfterItsSurvey(t *testing.T) {
 					got = writes[0]
 				}
 				for name := range strings.SplitSeq("0123", "") {
-					if hasLeftoverMark(w.pod(name)) {
+					if len(w.pod(name).Annotations) > 0 {
 						marked += name
 					}
 				}
@@ -130,12 +135,12 @@ func TestVictimsOfAnEarlierTermArePickedAgain(t *testing.T) {
 			w := newWorld(t, fourPods(15)).slowSurveys()
 			term, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			always := w.own.jobs.inTerm
-			w.own.jobs.inTerm = func(_ context.Context, _ string, work func(context.Context) error) error { return work(term) }
+			always := w.own.victims.Jobs.InTerm
+			w.own.victims.Jobs.InTerm = func(_ context.Context, _ string, work func(context.Context) error) error { return work(term) }
 			w.reconcileOnce()
 			endTerm(w, cancel)
 			time.Sleep(time.Minute)
-			w.own.jobs.inTerm = always
+			w.own.victims.Jobs.InTerm = always
 			if got := w.reconcileOnce(); scales(got) {
 				t.Errorf("%s: got %q with no new survey", name, got)
 			}

@@ -42,10 +42,10 @@ func needed(v *view) int32 {
 
 func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	status := &v.pa.Status
-	status.DesiredScale, status.ActualScale = new(next.want), new(v.ready)
+	status.DesiredScale, status.ActualScale = new(next.want), new(v.counts.Ready)
 	shared.MirrorService(status, sks)
 	storeIdleSince(v)
-	if v.ready >= needed(v) && status.ServiceName != "" {
+	if v.counts.Ready >= needed(v) && status.ServiceName != "" {
 		status.MarkScaleTargetInitialized()
 	}
 
@@ -72,7 +72,7 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 		mark(status.MarkInactive, reasonTimedOut, "The pods were not ready within the progress deadline.")
 	case next.want == 0:
 		mark(status.MarkInactive, reasonNoTraffic, "The revision has had no requests lately.")
-	case v.ready < max(needed(v), 1):
+	case v.counts.Ready < max(needed(v), 1):
 		mark(status.MarkActivating, reasonQueued, "Pods are starting. Requests wait until they are ready.")
 	default:
 		status.MarkActive()

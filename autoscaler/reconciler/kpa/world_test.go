@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	dynamicfake "k8s.io/client-go/dynamic/fake"
 	corefake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
-	corelisters "k8s.io/client-go/listers/core/v1"
 	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/record"
@@ -39,6 +38,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/test/wait"
@@ -47,6 +47,8 @@ import (
 const (
 	proxy = netv1alpha1.SKSOperationModeProxy
 	serve = netv1alpha1.SKSOperationModeServe
+	// firstToGo is the deletion cost of a marked pod.
+	firstToGo = "-2147483648"
 )
 
 // state is the cluster before a reconcile, and what the multiscaler has heard.
@@ -133,6 +135,14 @@ func index[T runtime.Object](t *testing.T, objects ...T) cache.Indexer {
 	return indexer
 }
 
+func indexPods(t *testing.T, indexer cache.Indexer) workload.Pods {
+	pods, err := workload.IndexPods(indexer, serving.RevisionLabelKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pods
+}
+
 func newWorld(t *testing.T, s state) *world {
 	w := &world{state: s, t: t, now: time.Now(), events: record.NewFakeRecorder(10), enqueued: make(chan struct{}, 100)}
 	w.pa = w.podAutoscaler()
@@ -150,8 +160,8 @@ func newWorld(t *testing.T, s state) *world {
 	w.own = &reconciler{
 		tracker: w,
 		base:    &autoscaling.Base{NetworkingClient: network, SKSLister: netlisters.NewServerlessServiceLister(index(t, services...))},
-		pods:    corelisters.NewPodLister(w.podCache),
-		replicas: replicas{dynamic, func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
+		pods:    indexPods(t, w.podCache),
+		replicas: workload.Replicas{Client: dynamic, Listers: func(resource schema.GroupVersionResource) (cache.GenericLister, error) {
 			return cache.NewGenericLister(index(t, target), resource.GroupResource()), nil
 		}},
 		activatorInPath: func(context.Context, *v1alpha1.PodAutoscaler, *memory) bool { return !s.probeFails },
@@ -159,10 +169,10 @@ func newWorld(t *testing.T, s state) *world {
 	}
 	core := &corefake.FakeCoreV1{Fake: &clienttesting.Fake{}}
 	core.AddReactor("patch", "pods", w.recordMark)
-	w.own.victims.survey, w.own.victims.client = w.survey, core
-	w.own.victims.activators.Store(2)
-	w.own.jobs = newJobRunner(nil, func(types.NamespacedName) { w.enqueued <- struct{}{} })
-	w.own.jobs.inTerm = func(ctx context.Context, _ string, work func(context.Context) error) error { return work(ctx) }
+	w.own.victims.Survey, w.own.victims.Client = w.survey, core
+	w.own.victims.Activators.Store(2)
+	w.own.victims.Jobs = workload.NewJobs(nil, func(types.NamespacedName) { w.enqueued <- struct{}{} })
+	w.own.victims.Jobs.InTerm = func(ctx context.Context, _ string, work func(context.Context) error) error { return work(ctx) }
 	w.own.config.setAutoscaler(w.context(), &corev1.ConfigMap{Data: words("", s.configMap)})
 	w.outer = podautoscaler.NewReconciler(w.context(), zap.NewNop().Sugar(), knative, palisters.NewPodAutoscalerLister(index(t, w.pa)), w.events, w.own, autoscalingapi.KPA)
 	if leader, ok := w.outer.(pkgreconciler.LeaderAware); ok && !s.follower {
@@ -277,7 +287,7 @@ func (w *world) recordMark(action clienttesting.Action) (bool, runtime.Object, e
 			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, *value)
 		}
 	}
-	return true, pod, w.podCache.Update(trimPod(pod))
+	return true, pod, w.podCache.Update(w.own.pods.Trim(pod))
 }
 
 func (w *world) pod(name string) *corev1.Pod {
@@ -317,7 +327,7 @@ func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error
 func (w *world) reconcile() []string {
 	w.t.Helper()
 	writes := w.reconcileOnce()
-	if m := w.own.memories.Find(types.NamespacedName{Namespace: "default", Name: "hello"}, w.pa.UID); m == nil || m.markJob == nil || m.markJob.fall.replicas == 0 {
+	if m := w.own.memories.Find(types.NamespacedName{Namespace: "default", Name: "hello"}, w.pa.UID); m == nil || m.scaleDown == nil {
 		return writes
 	}
 	if scales(writes) {

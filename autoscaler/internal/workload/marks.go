@@ -1,4 +1,4 @@
-package kpa
+package workload
 
 import (
 	"context"
@@ -26,7 +26,7 @@ const (
 	parallelMarks = 8
 )
 
-// firstToGo is the lowest deletion cost that the API server takes. A pod with this cost counts as marked.
+// firstToGo is the lowest deletion cost that the API server accepts. A pod with this cost counts as marked.
 var firstToGo = strconv.Itoa(math.MinInt32)
 
 // annotationChanges are part of a merge patch, in which nil removes an annotation.

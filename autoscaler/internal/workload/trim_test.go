@@ -1,4 +1,4 @@
-package kpa
+package workload
 
 import (
 	"reflect"
@@ -8,15 +8,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
-	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/apis/serving"
 	"knative.dev/serving/pkg/resources"
 )
 
+const label = serving.RevisionLabelKey
+
 func TestATrimmedDeploymentKeepsItsScale(t *testing.T) {
-	scaled := time.Unix(1000, 0)
+	scaled, ref := time.Unix(1000, 0), corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "hello"}
 	entry := func(at time.Time, subresource, fields string) metav1.ManagedFieldsEntry {
 		return metav1.ManagedFieldsEntry{Time: &metav1.Time{Time: at}, Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
@@ -28,21 +29,18 @@ func TestATrimmedDeploymentKeepsItsScale(t *testing.T) {
 			entry(scaled.Add(time.Hour), "status", `{"f:status":{"f:replicas":{}}}`),
 		}},
 		Spec: appsv1.DeploymentSpec{Replicas: new(int32(3))},
-	})); err != nil {
+	}, label)); err != nil {
 		t.Fatal(err)
 	}
-	got, err := replicas{listers: scaleListers(t.Context(), deployments)}.read(&v1alpha1.PodAutoscaler{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "default"},
-		Spec:       v1alpha1.PodAutoscalerSpec{ScaleTargetRef: corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "hello"}},
-	}, &memory{})
-	if want := (scale{uid: "1", generation: 4, replicas: 3, changed: scaled}); err != nil || got != want {
+	got, err := Replicas{Listers: NewListers(t.Context(), deployments.GetIndexer(), nil)}.Read(&ReplicasState{}, "default", ref)
+	if want := (Scale{Replicas: 3, Changed: scaled, namespace: "default", ref: ref, uid: "1", generation: 4}); err != nil || got != want {
 		t.Errorf("got %+v and %v, want %+v", got, err, want)
 	}
 }
 
 func TestTrimmedPodsAreFoundByRevisionAndKeepWhatIsRead(t *testing.T) {
 	informer := cache.NewSharedIndexInformer(nil, &corev1.Pod{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
-	lister, err := indexPods(informer)
+	pods, err := IndexPods(informer.GetIndexer(), label)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +49,7 @@ func TestTrimmedPodsAreFoundByRevisionAndKeepWhatIsRead(t *testing.T) {
 		p := &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: namespace, Name: name, CreationTimestamp: now,
-				Labels: map[string]string{serving.RevisionLabelKey: revision}, Annotations: map[string]string{corev1.PodDeletionCost: "5"},
+				Labels: map[string]string{label: revision}, Annotations: map[string]string{corev1.PodDeletionCost: "5"},
 			},
 			Status: corev1.PodStatus{Phase: corev1.PodRunning, PodIP: "10.0.0.1", Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 		}
@@ -66,20 +64,36 @@ func TestTrimmedPodsAreFoundByRevisionAndKeepWhatIsRead(t *testing.T) {
 		pod("default", "hello", "unready", func(p *corev1.Pod) { p.Status.Conditions[0].Status = corev1.ConditionFalse }),
 		pod("default", "hello", "pending", func(p *corev1.Pod) { p.Status = corev1.PodStatus{Phase: corev1.PodPending} }),
 		pod("default", "hello", "terminating", func(p *corev1.Pod) { p.DeletionTimestamp = &now }),
+		pod("default", "hello", "evicted", func(p *corev1.Pod) { p.Status.Phase = corev1.PodFailed }),
 		pod("default", "other", "neighbour", same), pod("other", "hello", "namesake", same),
 	} {
-		if err := informer.GetIndexer().Add(trimPod(p)); err != nil {
+		if err := informer.GetIndexer().Add(pods.Trim(p)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	ready, notReady, pending, terminating, err := resources.NewPodAccessor(lister, "default", "hello").PodCountsByState()
-	if got, want := [...]int{ready, notReady, pending, terminating}, [...]int{1, 3, 1, 1}; err != nil || got != want {
-		t.Errorf("got the counts %v and %v, want %v", got, err, want)
+	counts := pods.Of("default", "hello").Count()
+	if want := (PodCounts{Ready: 1, NotReady: 3, Pending: 1, Terminating: 1}); counts != want {
+		t.Errorf("got the counts %+v, want %+v", counts, want)
 	}
-	if all, err := lister.Pods("default").List(labels.Everything()); err != nil || len(all) != 5 {
-		t.Errorf("got %d pods of the namespace and %v, want 5", len(all), err)
+	// The counts are exported under the names of Knative's metrics.
+	lister := corelisters.NewPodLister(informer.GetIndexer())
+	ready, notReady, pending, terminating, err := resources.NewPodAccessor(lister, "default", "hello").PodCountsByState()
+	if knatives := (PodCounts{int32(ready), int32(notReady), int32(pending), int32(terminating)}); err != nil || counts != knatives {
+		t.Errorf("got the counts %+v, but Knative gets %+v and %v", counts, knatives, err)
 	}
 	if got, err := lister.Pods("default").Get("ready"); err != nil || !reflect.DeepEqual(got, pod("default", "hello", "ready", same)) {
 		t.Errorf("got %v and %v", got, err)
+	}
+}
+
+func TestTheLastChangeIsThatOfTheOwnerOfTheReplicas(t *testing.T) {
+	entry := func(second int64, subresource, fields string) metav1.ManagedFieldsEntry {
+		return metav1.ManagedFieldsEntry{Time: new(metav1.Unix(second, 0)), Subresource: subresource, FieldsV1: metav1.NewFieldsV1(fields)}
+	}
+	got := replicasChanged([]metav1.ManagedFieldsEntry{
+		entry(1, "", `{"f:spec":{"f:replicas":{}}}`), entry(2, "", `{"f:spec":{"f:template":{}}}`), entry(3, "status", `{"f:status":{"f:replicas":{}}}`), {},
+	})
+	if got.Unix() != 1 {
+		t.Errorf("got second %d, want 1", got.Unix())
 	}
 }

@@ -1,4 +1,4 @@
-package kpa
+package workload
 
 import (
 	"context"
@@ -10,20 +10,22 @@ import (
 // parallelJobs bounds the jobs that work at once. More would use up their time limits in the API client's rate limiter.
 const parallelJobs = 16
 
-// jobRunner does slow work on a revision's pods outside the reconcile workers, so that no wake-up waits for it.
-type jobRunner struct {
-	// inTerm runs work with a context that ends when this replica stops being the revision's writer.
-	inTerm func(ctx context.Context, key string, work func(context.Context) error) error
-	// enqueue asks for a reconcile of the revision.
-	enqueue func(types.NamespacedName)
+// Jobs does slow work on a workload's pods outside the reconcile workers, so that no cold start waits for it.
+// Its copies share one limit of parallel jobs.
+type Jobs struct {
+	// InTerm runs work with a context that ends when this autoscaler stops being the workload's writer.
+	InTerm func(ctx context.Context, key string, work func(context.Context) error) error
+	// Enqueue asks for a reconcile of the workload.
+	Enqueue func(types.NamespacedName)
 	slots   chan struct{}
 }
 
-func newJobRunner(leases *leases, enqueue func(types.NamespacedName)) jobRunner {
-	return jobRunner{leases.inTerm, enqueue, make(chan struct{}, parallelJobs)}
+// NewJobs ties each job to a term of its workload's lease.
+func NewJobs(leases *Leases, enqueue func(types.NamespacedName)) Jobs {
+	return Jobs{leases.InTerm, enqueue, make(chan struct{}, parallelJobs)}
 }
 
-// job is one piece of such work. Only its revision's reconciles call its methods.
+// job is one piece of such work. Only its workload's reconciles call its methods.
 type job struct {
 	stop      context.CancelFunc
 	cancelled bool
@@ -33,7 +35,7 @@ type job struct {
 }
 
 // start runs work in the background, lets pause pass, and then asks for a reconcile. The job outlives ctx.
-func (r jobRunner) start(ctx context.Context, key types.NamespacedName, pause time.Duration, work func(context.Context)) *job {
+func (r Jobs) start(ctx context.Context, key types.NamespacedName, pause time.Duration, work func(context.Context)) *job {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	j := &job{stop: stop, done: make(chan struct{})}
 	go func() {
@@ -44,19 +46,19 @@ func (r jobRunner) start(ctx context.Context, key types.NamespacedName, pause ti
 		case <-ctx.Done():
 		}
 		close(j.done)
-		r.enqueue(key)
+		r.Enqueue(key)
 	}()
 	return j
 }
 
-func (r jobRunner) run(ctx context.Context, key types.NamespacedName, work func(context.Context)) error {
+func (r Jobs) run(ctx context.Context, key types.NamespacedName, work func(context.Context)) error {
 	select {
 	case r.slots <- struct{}{}:
 		defer func() { <-r.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	return r.inTerm(ctx, key.String(), func(ctx context.Context) error {
+	return r.InTerm(ctx, key.String(), func(ctx context.Context) error {
 		if ctx.Err() == nil {
 			work(ctx)
 		}
