@@ -115,14 +115,14 @@ func (s *Service) reconcile(now time.Time) {
 	plan := s.owner.Plan(state.Asked, state.Ready, now)
 	if plan.Count != state.Asked {
 		s.options.Logger.Infof("Scaled from %d to %d: %s", state.Asked, plan.Count, plan.Reason())
-		s.changes.Add(state.Asked, &plan, now)
+		s.changes.Add(state.Asked, plan.Count, plan.Reason(), false, now)
 		s.pool.scale(int(plan.Count))
 		state = s.pool.state()
 		s.poke() // The limits count the change once they have seen it.
 	}
 	if s.options.Observe != nil {
 		state.Load, state.Reason = plan.Status.Load, plan.Reason()
-		changes := s.changes
+		changes := s.changes.List()
 		state.Explain = func() explain.Revision {
 			answer := plan.Explain(true)
 			answer.Namespace, answer.Name, answer.Time = s.options.Key.Namespace, s.options.Key.Name, now

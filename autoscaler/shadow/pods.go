@@ -3,6 +3,8 @@ package shadow
 import (
 	"cmp"
 	"time"
+
+	"github.com/swell/swell/autoscaler/internal/owner"
 )
 
 // firstGuess is a pod's start until a real one has been seen. It is the simulator's default.
@@ -11,25 +13,14 @@ const firstGuess = 10 * time.Second
 // pods are those that Swell would have. Each takes as long to start as Knative's last did.
 type pods struct {
 	ready int32
-	// starting holds when each group was asked for, oldest first.
-	starting []cohort
+	// The time of a starting pod is when it was asked for.
+	starting owner.StartingPods
 	startup  time.Duration
 	// rising is since when Knative has waited for a pod to become ready. It is zero while it waits for none.
 	rising time.Time
 }
 
-type cohort struct {
-	pods  int32
-	asked time.Time
-}
-
-func (p *pods) asked() int32 {
-	count := p.ready
-	for _, c := range p.starting {
-		count += c.pods
-	}
-	return count
-}
+func (p *pods) asked() int32 { return p.ready + p.starting.Count() }
 
 // learn times the real pods.
 func (p *pods) learn(before, after *Observed, now time.Time) {
@@ -44,31 +35,17 @@ func (p *pods) learn(before, after *Observed, now time.Time) {
 }
 
 func (p *pods) advance(now time.Time) {
-	for len(p.starting) > 0 && now.Sub(p.starting[0].asked) >= cmp.Or(p.startup, firstGuess) {
-		p.ready, p.starting = p.ready+p.starting[0].pods, p.starting[1:]
-	}
+	p.ready += p.starting.Finish(now.Add(-cmp.Or(p.startup, firstGuess)))
 }
 
-// scale gives up the youngest first.
+// scale removes starting pods before ready ones.
 func (p *pods) scale(count int32, now time.Time) {
-	more := count - p.asked()
-	for more < 0 && len(p.starting) > 0 {
-		last := len(p.starting) - 1
-		if more += p.starting[last].pods; more > 0 {
-			p.starting[last].pods = more
-			return
-		}
-		p.starting = p.starting[:last]
-	}
-	if more > 0 {
-		p.starting = append(p.starting, cohort{more, now})
-	} else {
-		p.ready += more
-	}
+	p.starting.Resize(count-p.ready, now)
+	p.ready = min(p.ready, count)
 }
 
 // mirror makes them the real ones.
 func (p *pods) mirror(o *Observed, now time.Time) {
-	p.ready, p.starting = min(o.Ready, o.Replicas), nil
+	p.ready, p.starting = min(o.Ready, o.Replicas), owner.StartingPods{}
 	p.scale(o.Replicas, now)
 }

@@ -95,11 +95,12 @@ func (r *revision) scale(now time.Time) {
 	if r.plan.Count > 0 && r.plan.Status.ExcessBurstCapacity >= 0 {
 		r.direct = now
 	}
-	if r.plan.Count == 0 && now.Sub(r.direct) < r.grace {
+	// Only the shadow has requests that bypass the activator, so the owner leaves the grace period to it.
+	if grace := (owner.LastPodRules{GracePeriod: r.grace}); r.plan.Count == 0 && grace.BeforeRemoval(0, now.Sub(r.direct)).Held() {
 		r.plan.Count = min(asked, 1)
 	}
 	if r.plan.Count != asked {
-		r.changes.Add(asked, &r.plan, now)
+		r.changes.Add(asked, r.plan.Count, r.plan.Reason(), false, now)
 		r.pods.scale(r.plan.Count, now)
 	}
 }
@@ -119,7 +120,7 @@ func (r *revision) explain(whole bool) explain.Revision {
 	if !whole {
 		return answer
 	}
-	answer.Changes = append(answer.Changes, r.changes...)
+	answer.Changes = append(answer.Changes, r.changes.List()...)
 	for _, setting := range settings.List(*r.cluster, r.annotations) {
 		answer.Settings = append(answer.Settings, explain.Setting(setting))
 	}

@@ -37,8 +37,10 @@ type knative struct {
 	// active says that requests are present.
 	active bool
 
-	desired, count int32
-	kept           string
+	desired int32
+	kept    owner.Kept
+	// keptOpen says that the last pod stays only because requests are open.
+	keptOpen bool
 }
 
 func newKnative(established bool) *knative {
@@ -98,12 +100,12 @@ func (k *knative) decide(asked, ready int32, beat bool, now time.Time) int32 {
 		k.desired, k.poked = k.scaler.Scale(silent, now).DesiredPodCount, false
 	}
 	spec := k.lastPod.Observe(k.settings.Spec, ready)
-	k.count, k.kept = k.lastPod.Keep(spec, k.settings.Retention, spec.Bound(k.desired), asked, now)
-	if k.count == 0 && k.active && spec.Metric == decider.RPS {
+	k.kept = k.lastPod.Keep(spec, k.settings.Retention, spec.Bound(k.desired), asked, now)
+	if k.keptOpen = k.kept.Count == 0 && k.active && spec.Metric == decider.RPS; k.keptOpen {
 		// Knative would let them time out, which no simulated request does.
-		k.count, k.kept = 1, "requests are still open"
+		k.kept.Count = 1
 	}
-	return k.count
+	return k.kept.Count
 }
 
 func (k *knative) begin(asked int32, now time.Time) {
@@ -119,14 +121,17 @@ func (k *knative) begin(asked int32, now time.Time) {
 
 // reason can only show what the scaler saw: Knative gives none.
 func (k *knative) reason() string {
-	if k.kept != "" {
-		return k.kept
+	switch {
+	case k.keptOpen:
+		return "requests are still open"
+	case k.kept.Hold.Held():
+		return k.kept.Says()
 	}
 	spec := k.settings.Spec
 	reason := fmt.Sprintf("%s %.4g over %v and %.4g over %v at target %.4g gives %d",
 		spec.Metric, k.windows.seenStable, spec.StableWindow, k.windows.seenPanic, spec.PanicWindow, spec.Target, k.desired)
-	if k.count != k.desired {
-		reason += fmt.Sprintf("; the bounds make it %d", k.count)
+	if k.kept.Count != k.desired {
+		reason += fmt.Sprintf("; the bounds make it %d", k.kept.Count)
 	}
 	return reason
 }

@@ -15,7 +15,7 @@ type levels struct {
 	// load is what has yet to come.
 	load  []traffic.Level
 	slots int64
-	pods  cohorts
+	pods  podCounts
 	now   time.Duration
 	// offered is the level in force. While refusing, none of it gets in.
 	offered  float64
@@ -76,12 +76,9 @@ func (l *levels) refuse(all bool, _ time.Duration) {
 }
 
 func (l *levels) next() time.Duration {
-	next := l.follow
+	next := min(l.follow, l.pods.nextReady())
 	if len(l.load) > 0 {
 		next = min(next, l.load[0].At)
-	}
-	if len(l.pods.starting) > 0 {
-		next = min(next, l.pods.starting[0].readyAt)
 	}
 	return next
 }

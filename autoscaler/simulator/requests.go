@@ -24,7 +24,7 @@ type requests struct {
 	running  int
 	refusing bool
 
-	count cohorts
+	count podCounts
 	// used are the ready pods that have had a request. The other ready ones are only counted.
 	used           []*pod
 	made, draining int
@@ -152,15 +152,12 @@ func (r *requests) scale(count int32, readyAt time.Duration) {
 }
 
 func (r *requests) next() time.Duration {
-	next := never
+	next := r.count.nextReady()
 	if len(r.coming) > 0 {
-		next = r.coming[0].Arrival
+		next = min(next, r.coming[0].Arrival)
 	}
 	if r.busy.Len() > 0 {
 		next = min(next, r.busy.items[0].ends)
-	}
-	if len(r.count.starting) > 0 {
-		next = min(next, r.count.starting[0].readyAt)
 	}
 	if due := r.meter.Due(); !due.IsZero() {
 		next = min(next, max(due.Sub(start), instant))

@@ -6,13 +6,61 @@ import (
 	"github.com/swell/swell/autoscaler/decider"
 )
 
-// LastPod keeps a revision's first and last pod for as long as Knative would.
+// LastPodRules keep a revision's last pod after the decision has fallen to zero, for as long as Knative would.
+// The pod goes in two steps: the revision turns inactive, and later the pod is removed.
+type LastPodRules struct {
+	Window, Retention, GracePeriod time.Duration
+	// Unreachable says that no route reaches the revision, which skips the retention period.
+	Unreachable bool
+	// Expired says that an idle timeout has ended, which skips the window and the retention period.
+	Expired bool
+	// Paused says that a pause asks for zero, which skips every rule but the grace period.
+	Paused bool
+	// Missing says why the load may be higher than it seems. It is empty if all load is known.
+	Missing string
+}
+
+// BeforeInactive returns what keeps a revision active that has been so for the given time.
+func (r LastPodRules) BeforeInactive(active time.Duration) Hold {
+	switch {
+	case r.Paused, r.Expired && r.Missing == "":
+	case active < r.Window:
+		return Hold{Reason: Window, Left: r.Window - active}
+	case r.Missing != "":
+		return Hold{Reason: LoadMissing, missing: r.Missing}
+	}
+	return Hold{}
+}
+
+// BeforeRemoval returns what keeps the last pod of an inactive revision. proxied is how long the activator has been in its request path.
+func (r LastPodRules) BeforeRemoval(inactive, proxied time.Duration) Hold {
+	retention, grace := r.RetentionInForce()-inactive, r.GracePeriod-max(inactive, proxied)
+	switch {
+	case r.Missing != "" && !r.Paused:
+		return Hold{Reason: LoadMissing, missing: r.Missing}
+	case retention > 0 && retention >= grace:
+		return Hold{Reason: Retention, Left: retention}
+	case grace > 0:
+		return Hold{Reason: GracePeriod, Left: grace}
+	}
+	return Hold{}
+}
+
+// RetentionInForce is the retention period, or 0 if the revision skips it.
+func (r LastPodRules) RetentionInForce() time.Duration {
+	if r.Unreachable || r.Paused || r.Expired {
+		return 0
+	}
+	return r.Retention
+}
+
+// LastPod applies initial-scale and the last-pod rules where there is no PodAutoscaler to record the times that they need.
 type LastPod struct {
 	// Established says that the revision ran before it was first seen.
 	Established bool
 
 	initialized bool
-	// awake is when the count last left zero, and idle since when the load has wanted none.
+	// awake is when the count last left zero, and idle since when the decision has been zero.
 	awake, idle time.Time
 }
 
@@ -24,26 +72,48 @@ func (l *LastPod) Observe(spec decider.Spec, ready int32) decider.Spec {
 	return spec
 }
 
-// Keep returns the count to put in force, and a reason if that is not the one decided.
-func (l *LastPod) Keep(spec decider.Spec, retention time.Duration, decided, asked int32, now time.Time) (count int32, reason string) {
+// Keep returns the count to put in force, given the one decided and the one asked for so far.
+func (l *LastPod) Keep(spec decider.Spec, retention time.Duration, decided, asked int32, now time.Time) Kept {
 	if asked == 0 || l.awake.IsZero() {
 		l.awake = now
 	}
 	if decided > 0 {
 		l.idle = time.Time{}
-		return decided, ""
+		return Kept{Count: decided}
 	}
 	if l.idle.IsZero() {
 		l.idle = now
 	}
-	switch {
-	case !l.initialized:
-		return 1, "initial-scale asks for 1"
-	case asked == 0 || spec.IdleTimeout > 0 || spec.Pause.AtZero(asked):
-	case now.Sub(l.awake) < spec.StableWindow:
-		return 1, "the last pod stays for one window"
-	case now.Sub(l.idle) < retention && !spec.Unreachable: // As in a cluster, a revision without a route is not retained.
-		return 1, "scale-to-zero-pod-retention-period keeps 1"
+	if !l.initialized {
+		return Kept{1, Hold{Reason: InitialScale}}
 	}
-	return 0, ""
+	if asked == 0 {
+		return Kept{}
+	}
+	// With an idle timeout, the decision is zero only once that has ended.
+	rules := LastPodRules{
+		Window: spec.StableWindow, Retention: retention, Unreachable: spec.Unreachable, Expired: spec.IdleTimeout > 0, Paused: spec.Pause.AtZero(asked),
+	}
+	hold := rules.BeforeInactive(now.Sub(l.awake))
+	if !hold.Held() {
+		hold = rules.BeforeRemoval(now.Sub(l.idle), 0)
+	}
+	if hold.Held() {
+		return Kept{1, hold}
+	}
+	return Kept{}
+}
+
+// Kept is a count after the last-pod rules, and the hold that raised it, if any.
+type Kept struct {
+	Count int32
+	Hold  Hold
+}
+
+// Says explains the hold. Timelines outside a cluster name the count that retention keeps.
+func (k Kept) Says() string {
+	if k.Hold.Reason == Retention {
+		return "scale-to-zero-pod-retention-period keeps 1"
+	}
+	return k.Hold.Says()
 }

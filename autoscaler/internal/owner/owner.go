@@ -1,16 +1,16 @@
-// Package owner does for pods outside a cluster what the reconciler does in one:
-// it tracks a revision, and keeps its first and its last pod for as long as Knative would.
 package owner
 
 import (
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
 )
 
-// Owner is not safe for concurrent use. Spec and Retention may change between calls.
+// Owner tracks one revision outside a cluster, and applies the last-pod rules to its decisions.
+// It is not safe for concurrent use. Spec and Retention may change between calls.
 type Owner struct {
 	Scaler *multiscaler.Multiscaler
 	Key    collector.Key
@@ -20,29 +20,39 @@ type Owner struct {
 	LastPod
 }
 
-// Plan is the count to put in force.
+// Plan is the count to put in force, and the decision behind it.
 type Plan struct {
-	Count  int32
+	Kept
 	Status multiscaler.Status
-	// kept is set when the count is not the decision's.
-	kept string
 }
 
 // Reason explains the count in one line.
 func (p *Plan) Reason() string {
-	if p.kept != "" {
-		return p.kept
+	if p.Hold.Held() {
+		return p.Says()
 	}
 	return p.Status.Reason()
 }
 
-// Plan takes the pods that are asked for and ready. Call it again after each change of either.
+// Explain returns the plan as an explanation, with the stages if detailed is set.
+func (p *Plan) Explain(detailed bool) explain.Revision {
+	answer := explain.Summary(&p.Status.Decision, p.Status.Load)
+	if p.Hold.Held() {
+		answer.Reason, answer.Hold = p.Says(), explain.Hold{Stage: "reconciler", Says: p.Says(), Awaits: "that time has passed"}
+	}
+	if detailed {
+		answer.Stages = explain.Stages(&p.Status.Decision)
+	}
+	return answer
+}
+
+// Plan returns the count to put in force, given the pods that are asked for and ready. Call it again after each change of either.
 func (o *Owner) Plan(asked, ready int32, now time.Time) Plan {
 	spec := o.Spec
 	if o.Observe(spec.At(now), ready).InitialScale == 0 {
 		spec.InitialScale = 0
 	}
 	plan := Plan{Status: o.Scaler.Track(o.Key, multiscaler.Target{Spec: spec, Count: asked, Ready: ready, Established: o.Established}, now)}
-	plan.Count, plan.kept = o.Keep(spec, o.Retention, plan.Status.Count, asked, now)
+	plan.Kept = o.Keep(spec, o.Retention, plan.Status.Count, asked, now)
 	return plan
 }

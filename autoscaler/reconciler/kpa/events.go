@@ -11,7 +11,6 @@ import (
 	"knative.dev/pkg/logging"
 
 	"github.com/swell/swell/autoscaler/decider"
-	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 )
 
@@ -23,30 +22,9 @@ const (
 	eventNotScaled   = "NotScaled"
 )
 
-const keptChanges = 10
-
-// changes are a revision's last ones. The list is replaced, never edited, so a snapshot may share it.
-type changes struct {
-	list []explain.Change
-	// paced says that the last one was a step of a longer move.
-	paced bool
-}
-
-// add joins the steps of a paced move, which would soon crowd out all else.
-func (c *changes) add(v *view, next plan) {
-	change := explain.Change{Time: v.now, From: new(v.scale.Replicas), To: next.replicas, Steps: 1, Reason: next.reason}
-	older := c.list[max(0, len(c.list)-keptChanges+1):]
-	if c.paced && next.replicas > v.scale.Replicas {
-		last := c.list[len(c.list)-1]
-		change.From, change.Steps, older = last.From, last.Steps+1, c.list[:len(c.list)-1]
-	}
-	c.list = append(slices.Clone(older), change)
-	c.paced = v.status.Settled() > decider.StagePause
-}
-
 // announce says why the count changed. The recorder limits the rate of Events; the log has every change.
 func announce(ctx context.Context, v *view, next plan) {
-	v.memory.changes.add(v, next)
+	v.memory.changes.Add(v.scale.Replicas, next.replicas, next.reason, v.status.Settled() > decider.StagePause, v.now)
 	logging.FromContext(ctx).Infow("Scaled", zap.Int32("from", v.scale.Replicas), zap.Int32("to", next.replicas),
 		zap.Int32("ready", v.counts.Ready), zap.String("reason", next.reason))
 	controller.GetEventRecorder(ctx).Eventf(v.pa, corev1.EventTypeNormal, eventScaled,
@@ -67,7 +45,7 @@ func warnings(v *view, next plan) []shared.Warning {
 		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
 	}
 	if next.stuck {
-		all = append(all, shared.Warning{Reason: eventLastPodKept, Message: "The last pod stays: " + next.kept})
+		all = append(all, shared.Warning{Reason: eventLastPodKept, Message: "The last pod stays: " + next.hold.Says()})
 	}
 	return all
 }

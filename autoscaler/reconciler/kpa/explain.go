@@ -32,7 +32,7 @@ func (v *view) show(next plan, warnings []shared.Warning) {
 	v.memory.shown.Store(&snapshot{
 		key: v.key(), labels: v.pa.Labels, at: v.now, follower: v.follower,
 		replicas: v.scale.Replicas, pods: v.counts, plan: next,
-		settings: v.memory.settings, warnings: warnings, changes: v.memory.changes.list,
+		settings: v.memory.settings, warnings: warnings, changes: v.memory.changes.List(),
 	})
 }
 
@@ -62,10 +62,11 @@ func (s *snapshot) explain(status *multiscaler.Status, whole bool) explain.Revis
 	}
 	answer := explain.Summary(&status.Decision, load)
 	answer.Standby, answer.Replicas, answer.Ready = s.follower, s.replicas, s.pods.Ready
-	if status.Count == 0 && s.plan.kept != "" {
-		answer.Hold = explain.Hold{Stage: "reconciler", Says: s.plan.kept, Awaits: s.plan.awaits}
-		if s.plan.awaits == "" {
-			answer.Hold.Until = s.at.Add(s.plan.recheck)
+	if hold := s.plan.hold; status.Count == 0 && hold.Held() {
+		event, timed := hold.Awaits()
+		answer.Hold = explain.Hold{Stage: "reconciler", Says: hold.Says(), Awaits: event}
+		if timed {
+			answer.Hold.Until = s.at.Add(hold.Left)
 		}
 	}
 	if !whole {

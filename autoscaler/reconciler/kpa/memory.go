@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/config/settings"
@@ -23,7 +24,7 @@ type memory struct {
 	abandoned time.Time
 	warned    shared.Warned
 	probe     probeState
-	changes   changes
+	changes   owner.Changes
 	// shown is read by the explainer, beside the reconciles.
 	shown atomic.Pointer[snapshot]
 }

@@ -6,6 +6,7 @@ import (
 
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 
+	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/collector"
 )
@@ -25,8 +26,6 @@ const (
 
 	// scrapedLately is how long after a scrape the collector still counts as watching the pods.
 	scrapedLately = 3 * collector.Interval
-
-	awaitsLoad = "a whole window of load is known"
 )
 
 // plan is what a reconcile makes of a decision. They differ only on the way to zero.
@@ -35,11 +34,10 @@ type plan struct {
 	want, replicas int32
 	reason         string
 	timedOut       bool
-	// kept says why pods stay that the decision does not want: until recheck, or until what awaits names.
-	kept, awaits string
+	// hold says why pods stay that the decision does not want.
+	hold owner.Hold
 	// stuck says that the last pod has stayed for longer than it should.
-	stuck   bool
-	recheck time.Duration
+	stuck bool
 }
 
 func (r *reconciler) plan(ctx context.Context, v *view) plan {
@@ -94,9 +92,7 @@ func (r *reconciler) awaitActivation(v *view) plan {
 			return plan{reason: "its pods are not ready, and it has neither a route nor load"}
 		}
 	}
-	next := keepStarting(v, left)
-	next.awaits = "its pods are ready, or the progress deadline passes"
-	return next
+	return keepStarting(v, owner.Hold{Reason: owner.Activating, Left: left})
 }
 
 // abandonedFor is how long the revision has had neither a route nor load. Unlike the
@@ -108,29 +104,30 @@ func (v *view) abandonedFor() time.Duration {
 	return v.now.Sub(v.memory.abandoned)
 }
 
-func keepStarting(v *view, recheck time.Duration) plan {
+func keepStarting(v *view, hold owner.Hold) plan {
 	count := max(v.scale.Replicas, 1)
 	if limit := v.settings.Spec.At(v.now).MaxScale; limit > 0 {
 		count = min(count, limit)
 	}
-	const reason = "the revision is starting"
-	return plan{want: count, replicas: count, reason: reason, kept: reason, recheck: recheck}
+	return plan{want: count, replicas: count, reason: hold.Says(), hold: hold}
+}
+
+func (v *view) lastPodRules() owner.LastPodRules {
+	return owner.LastPodRules{
+		Window: v.settings.Spec.StableWindow, Retention: v.settings.Retention, GracePeriod: v.settings.GracePeriod,
+		Unreachable: v.settings.Spec.Unreachable, Expired: v.status.Expired(), Paused: v.status.Paused(), Missing: v.status.Load.Missing,
+	}
 }
 
 // deactivate is the first step to zero: it brings the activator into the path and keeps one pod.
 func deactivate(v *view) plan {
 	active := v.pa.Status.ActiveFor(v.now)
 	if active < recovery && v.settings.Spec.Unreachable {
-		return keepStarting(v, recovery-active)
+		return keepStarting(v, owner.Hold{Reason: owner.Recovering, Left: recovery - active})
 	}
 	next := plan{replicas: min(v.scale.Replicas, 1), reason: v.status.Reason()}
-	if v.status.Paused() || v.status.Expired() && v.status.Load.Missing == "" {
-		return next
-	}
-	if left := v.settings.Spec.StableWindow - max(active, v.abandonedFor()); left > 0 {
-		next.want, next.replicas, next.recheck, next.kept = 1, 1, left, "the last pod stays for one window"
-	} else if missing := v.status.Load.Missing; missing != "" {
-		next.want, next.replicas, next.kept, next.awaits = 1, 1, missing, awaitsLoad
+	if next.hold = v.lastPodRules().BeforeInactive(max(active, v.abandonedFor())); next.hold.Held() {
+		next.want, next.replicas = 1, 1
 	}
 	return next
 }
@@ -141,32 +138,19 @@ func (r *reconciler) endLastPod(ctx context.Context, v *view) plan {
 	if next.replicas == 0 {
 		return next
 	}
-	if missing := v.status.Load.Missing; missing != "" && !v.status.Paused() {
-		next.kept, next.awaits = missing, awaitsLoad
+	rules, inactive := v.lastPodRules(), v.pa.Status.InactiveFor(v.now)
+	if next.hold = rules.BeforeRemoval(inactive, v.sks.Status.ProxyFor()); next.hold.Held() {
 		return next
 	}
-	retention := v.settings.Retention
-	if v.settings.Spec.Unreachable || v.status.Paused() || v.status.Expired() {
-		retention = 0
-	}
-	inactive := v.pa.Status.InactiveFor(v.now)
-	if left := max(retention-inactive, v.settings.GracePeriod-max(inactive, v.sks.Status.ProxyFor())); left > 0 {
-		next.recheck, next.kept = left, "scale-to-zero-grace-period keeps the last pod"
-		if left == retention-inactive {
-			next.kept = "scale-to-zero-pod-retention-period keeps the last pod"
-		}
-		return next
-	}
-
 	switch {
 	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, v.memory):
-		next.kept, next.awaits = "no probe shows the activator in the request path", "one does"
+		next.hold.Reason = owner.NoProbe
 	case v.counts.Ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook && !v.status.Paused():
-		next.kept, next.awaits = "the collector has not checked it for direct connections", "it has"
+		next.hold.Reason = owner.NoScrape
 	default:
 		next.replicas = 0
 		return next
 	}
-	next.recheck, next.stuck = poll, inactive > max(retention, v.settings.GracePeriod)+overdue
+	next.hold.Left, next.stuck = poll, inactive > max(rules.RetentionInForce(), rules.GracePeriod)+overdue
 	return next
 }

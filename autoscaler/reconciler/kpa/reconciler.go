@@ -103,8 +103,8 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 		return fmt.Errorf("reconcile the ServerlessService: %w", err)
 	}
 	setStatus(v, next, sks)
-	if next.recheck > 0 {
-		return controller.NewRequeueAfter(next.recheck)
+	if next.hold.Left > 0 {
+		return controller.NewRequeueAfter(next.hold.Left)
 	}
 	return nil
 }

@@ -1,0 +1,60 @@
+package owner
+
+import "time"
+
+// Reason is why pods stay that the decision does not want.
+type Reason int
+
+// The reasons, in the order in which a revision meets them on its way to zero.
+const (
+	NotHeld Reason = iota
+	InitialScale
+	Activating
+	// Recovering is the time after a first pod is ready, in which Knative may still call the revision unreachable.
+	Recovering
+	Window
+	LoadMissing
+	Retention
+	GracePeriod
+	NoProbe
+	NoScrape
+)
+
+// sentences has what users read for each reason. awaits is empty where only time ends the hold.
+var sentences = [...]struct{ says, awaits string }{
+	InitialScale: {says: "initial-scale asks for 1"},
+	Activating:   {"the revision is starting", "its pods are ready, or the progress deadline passes"},
+	Recovering:   {says: "the revision is starting"},
+	Window:       {says: "the last pod stays for one window"},
+	LoadMissing:  {awaits: "a whole window of load is known"},
+	Retention:    {says: "scale-to-zero-pod-retention-period keeps the last pod"},
+	GracePeriod:  {says: "scale-to-zero-grace-period keeps the last pod"},
+	NoProbe:      {"no probe shows the activator in the request path", "one does"},
+	NoScrape:     {"the collector has not checked it for direct connections", "it has"},
+}
+
+// Hold keeps pods that the decision does not want. The zero value keeps none.
+type Hold struct {
+	Reason Reason
+	// Left is how long until the hold must be checked again, or 0 if a change of the load ends it.
+	Left time.Duration
+	// missing names the load that is missing.
+	missing string
+}
+
+// Held reports whether any pod is kept.
+func (h Hold) Held() bool { return h.Reason != NotHeld }
+
+// Says is the reason as a sentence.
+func (h Hold) Says() string {
+	if h.Reason == LoadMissing {
+		return h.missing
+	}
+	return sentences[h.Reason].says
+}
+
+// Awaits names the event that ends the hold. timed is true if there is none, and the hold ends after Left.
+func (h Hold) Awaits() (event string, timed bool) {
+	event = sentences[h.Reason].awaits
+	return event, event == ""
+}
