@@ -19,7 +19,7 @@ import (
 	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
-	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
+	"github.com/swell/swell/autoscaler/internal/shared"
 )
 
 // stockName is that of Knative's controller. The leases are named after it, so the two never write at once.

@@ -21,7 +21,7 @@ import (
 	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
-	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
+	"github.com/swell/swell/autoscaler/internal/shared"
 	"github.com/swell/swell/config/settings"
 )
 

@@ -1,5 +1,11 @@
-// Package kpa turns the multiscaler's decisions into Kubernetes objects, for
-// the PodAutoscalers of Knative's default class. It writes only what has changed.
+// Package kpa is the controller for the PodAutoscalers of Knative's default class. It turns the multiscaler's decisions
+// into replicas, ServerlessServices, statuses and Events, and writes only what has changed.
+//
+// Every autoscaler replica runs a [Controller], hears every load report, and keeps every revision's history. The revisions are
+// divided among the leases of Knative's own autoscaler, and only a lease's holder writes. So another replica can take over
+// without losing history, and Swell and Knative never write at the same time.
+//
+// This package only connects informers, clients and leases. The rules are in autoscaler/internal/reconcile.
 package kpa
 
 import (
@@ -7,7 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
+	"sync"
 
 	"go.opentelemetry.io/otel"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,21 +27,26 @@ import (
 	"knative.dev/pkg/injection"
 	"knative.dev/pkg/injection/clients/dynamicclient"
 	pkgreconciler "knative.dev/pkg/reconciler"
+	"knative.dev/pkg/system"
 	autoscalingapi "knative.dev/serving/pkg/apis/autoscaling"
 	"knative.dev/serving/pkg/apis/serving"
 	"knative.dev/serving/pkg/client/injection/ducks/autoscaling/v1alpha1/podscalable"
 	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
+	"github.com/swell/swell/autoscaler/internal/reconcile"
+	"github.com/swell/swell/autoscaler/internal/shared"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
-	"github.com/swell/swell/autoscaler/reconciler/internal/shared"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/internal/kube"
 )
 
 // workers mostly wait for the API server. With several, a wake-up does not queue behind other writes.
 const workers = 16
+
+// reconciler gives the work queue its name. Knative derives that from this type, and it shows in logs and metrics.
+type reconciler struct{ *reconcile.Reconciler }
 
 // Surveyor sums the expected number of answers, or those that come before ctx ends. It returns nil if none comes.
 type Surveyor func(ctx context.Context, survey collector.Survey, expected int) collector.Occupancy
@@ -46,8 +57,9 @@ type Controller struct {
 	// Explainer serves the routes of package explain.
 	Explainer http.Handler
 
-	impl   *controller.Impl
-	leases *workload.Leases
+	reconciler *reconcile.Reconciler
+	impl       *controller.Impl
+	leases     *workload.Leases
 	// leaseClient has a rate limit of its own, so that no renewal waits behind the reconciler's writes.
 	leaseClient kubernetes.Interface
 	resync      func()
@@ -73,27 +85,44 @@ func NewController(ctx context.Context, configMaps configmap.Watcher, survey Sur
 	if err != nil {
 		return nil, err
 	}
-	r := &reconciler{
-		base:            &autoscaling.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: sksinformer.Get(ctx).Lister()},
-		pods:            indexed,
-		replicas:        workload.Replicas{Client: dynamicclient.Get(ctx), Listers: workload.NewListers(ctx, deployments.GetIndexer(), podscalable.Get(ctx))},
-		victims:         workload.Victims{Survey: survey, Client: kubeclient.Get(ctx).CoreV1()},
-		activatorInPath: probeActivator,
-		now:             time.Now,
-	}
-	impl := podautoscaler.NewImpl(ctx, r, autoscalingapi.KPA)
+	var impl *controller.Impl
+	r := reconcile.New(reconcile.Cluster{
+		Leases:          leases,
+		Replicas:        workload.Replicas{Client: dynamicclient.Get(ctx), Listers: workload.NewListers(ctx, deployments.GetIndexer(), podscalable.Get(ctx))},
+		Pods:            indexed,
+		PodClient:       kubeclient.Get(ctx).CoreV1(),
+		Services:        &autoscaling.Base{NetworkingClient: networkingclient.Get(ctx), SKSLister: sksinformer.Get(ctx).Lister()},
+		Survey:          survey,
+		ActivatorInPath: reconcile.ProbeActivator,
+		Enqueue:         func(key types.NamespacedName) { impl.EnqueueKey(key) },
+	})
+	impl = podautoscaler.NewImpl(ctx, &reconciler{r}, autoscalingapi.KPA)
 	impl.Concurrency = workers
-	scaler := multiscaler.New(func(key collector.Key) { impl.EnqueueKey(types.NamespacedName(key)) })
-	r.tracker, r.victims.Jobs = scaler, workload.NewJobs(leases, impl.EnqueueKey)
 
-	resync, err := shared.WatchClass(ctx, impl, autoscalingapi.KPA, r.forget)
-	r.config.watch(ctx, configMaps, resync)
+	resync, err := shared.WatchClass(ctx, impl, autoscalingapi.KPA, r.Forget)
+	r.WatchConfig(ctx, configMaps, resync)
 	labelled := pkgreconciler.LabelExistsFilterFunc(serving.RevisionLabelKey)
 	byLabel := controller.HandleAll(impl.EnqueueLabelOfNamespaceScopedResource("", serving.RevisionLabelKey))
-	err = errors.Join(err, shared.On(pods.Informer(), labelled, byLabel), shared.On(deployments, labelled, byLabel), r.export(otel.GetMeterProvider()),
-		watchActivators(ctx, func(ready []string, alive int) {
-			scaler.Expect(ready, time.Now())
-			r.victims.Activators.Store(int32(alive))
-		}))
-	return &Controller{scaler, r.explainer(), impl, leases, leaseClient, resync}, err
+	err = errors.Join(err, shared.On(pods.Informer(), labelled, byLabel), shared.On(deployments, labelled, byLabel),
+		r.ExportMetrics(otel.GetMeterProvider()), watchActivators(ctx, r.SetActivators))
+	return &Controller{Scaler: r.Scaler, Explainer: r.Explainer(), reconciler: r, impl: impl, leases: leases, leaseClient: leaseClient, resync: resync}, err
+}
+
+// Run scales the revisions whose leases it wins, and follows the others. When ctx ends it hands its leases over.
+// It calls won in a goroutine with each term's context.
+func (c *Controller) Run(ctx context.Context, won func(term context.Context, lease string)) error {
+	leader, ok := c.impl.Reconciler.(pkgreconciler.LeaderAware)
+	if !ok {
+		return errors.New("the controller has run before")
+	}
+	c.impl.Reconciler = c.leases.Fence(c.impl.Reconciler)
+	if err := c.leases.Watch(ctx, c.leaseClient, system.Namespace()); err != nil {
+		return err
+	}
+	var electing sync.WaitGroup
+	defer electing.Wait()
+	electing.Go(func() {
+		c.reconciler.Lead(ctx, reconcile.Queue{Leader: leader, EnqueueInBucket: c.impl.MaybeEnqueueBucketKey, Resync: c.resync}, won)
+	})
+	return c.impl.Run(ctx)
 }

@@ -2,19 +2,13 @@ package kpa
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"sync"
-	"time"
 
-	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"knative.dev/pkg/leaderelection"
-	"knative.dev/pkg/logging"
-	pkgreconciler "knative.dev/pkg/reconciler"
 	"knative.dev/pkg/system"
 	"knative.dev/serving/pkg/autoscaler/bucket"
 
@@ -64,45 +58,6 @@ func electionSettings(data map[string]string) (buckets uint32, timings election.
 		}
 	}
 	return config.Buckets, election.Default, nil
-}
-
-// Run scales the revisions whose leases it wins, and follows the others. When ctx ends it hands its leases over.
-// It calls won in a goroutine with each term's context.
-func (c *Controller) Run(ctx context.Context, won func(term context.Context, lease string)) error {
-	leader, ok := c.impl.Reconciler.(pkgreconciler.LeaderAware)
-	if !ok {
-		return errors.New("the controller has run before")
-	}
-	c.impl.Reconciler = c.leases.Fence(c.impl.Reconciler)
-	if err := c.leases.Watch(ctx, c.leaseClient, system.Namespace()); err != nil {
-		return err
-	}
-	var (
-		electing sync.WaitGroup
-		sharing  sync.Mutex
-	)
-	defer electing.Wait()
-	reshare := func() {
-		sharing.Lock()
-		defer sharing.Unlock()
-		c.Scaler.Hold(c.leases.Share(), time.Now())
-	}
-	electing.Go(func() {
-		c.leases.Run(ctx, func(term context.Context, b pkgreconciler.Bucket) {
-			logging.FromContext(ctx).Infow("Began to lead", zap.String("lease", b.Name()))
-			reshare()
-			_ = leader.Promote(b, c.impl.MaybeEnqueueBucketKey) // A lister cannot fail to list.
-			go won(term, b.Name())
-		}, func(b pkgreconciler.Bucket) {
-			leader.Demote(b)
-			reshare()
-			logging.FromContext(ctx).Infow("Stopped leading", zap.String("lease", b.Name()))
-			if ctx.Err() == nil {
-				c.resync()
-			}
-		})
-	})
-	return c.impl.Run(ctx)
 }
 
 // Leads returns the leases that this replica holds.

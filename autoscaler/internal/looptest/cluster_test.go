@@ -1,0 +1,194 @@
+package looptest
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/internal/kube"
+)
+
+// objectKind has a watch of its own, so one may be ahead of another.
+type objectKind int
+
+const (
+	kindAutoscaler objectKind = iota
+	kindService
+	kindDeployment
+	kindPod
+	objectKinds
+)
+
+// loopRevision is a revision as the API server, Kubernetes' and Knative's controllers and its clients have it.
+type loopRevision struct {
+	*loop
+	number int
+	key    collector.Key
+	revisionSettings
+
+	// The objects are replaced, never edited.
+	pa         *v1alpha1.PodAutoscaler
+	sks        *netv1alpha1.ServerlessService
+	deployment *v1alpha1.PodScalable
+	pods       []*corev1.Pod
+	history    []setting
+
+	// exposed says that new connections go straight to the pods. Old ones do so until connected.
+	exposed   bool
+	connected time.Duration
+	requests  []*loopRequest
+	// direct is the direct requests' totals since the last scrape.
+	direct collector.Totals
+	// unexcused is since when a request has waited with no pod asked for, and with nothing in the way.
+	unexcused time.Duration
+}
+
+// setting is a count, and since when it was in force.
+type setting struct {
+	at    time.Duration
+	count int32
+}
+
+func (l *loop) addRevision(settings revisionSettings) *loopRevision {
+	name := l.newName("revision")
+	r := &loopRevision{loop: l, number: len(l.revisions), key: collector.Key{Namespace: "default", Name: name}, revisionSettings: settings}
+	l.tell("%s, %d slots, in %s: %s", name, r.slots, r.bucket(), r.words())
+	r.pa = &v1alpha1.PodAutoscaler{ObjectMeta: r.meta(name), Spec: v1alpha1.PodAutoscalerSpec{
+		ContainerConcurrency: int64(r.slots), ScaleTargetRef: corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: name},
+	}}
+	r.pa.Annotations = r.annotations()
+	r.deployment = &v1alpha1.PodScalable{ObjectMeta: r.meta(name)}
+	l.revisions = append(l.revisions, r)
+	r.setReplicas(1)
+	return r
+}
+
+func (r *loopRevision) bucket() string { return r.buckets.Owner(r.key.String()) }
+
+func (r *loopRevision) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: r.key.Namespace, Name: name, UID: types.UID(name), Generation: 1, ResourceVersion: r.nextVersion(),
+		CreationTimestamp: metav1.Now().Rfc3339Copy(), Labels: map[string]string{serving.RevisionLabelKey: r.key.Name},
+	}
+}
+
+func (l *loop) nextVersion() string {
+	l.version++
+	return strconv.Itoa(l.version)
+}
+
+func (r *loopRevision) objects(kind objectKind) (objects []runtime.Object) {
+	switch {
+	case kind == kindAutoscaler:
+		return append(objects, r.pa)
+	case kind == kindService && r.sks != nil:
+		return append(objects, r.sks)
+	case kind == kindDeployment:
+		return append(objects, r.deployment)
+	case kind == kindPod:
+		for _, pod := range r.pods {
+			objects = append(objects, pod)
+		}
+	}
+	return objects
+}
+
+func (r *loopRevision) publish(kind objectKind) {
+	for _, a := range r.autoscalers {
+		a.watch(r.key.Name, kind, a.showing(r, kind))
+	}
+}
+
+func (r *loopRevision) replicas() int32 { return *r.deployment.Spec.Replicas }
+
+func (r *loopRevision) setReplicas(count int32) {
+	next := *r.deployment
+	next.Spec.Replicas, next.Generation, next.ResourceVersion = &count, next.Generation+1, r.nextVersion()
+	next.ManagedFields = []metav1.ManagedFieldsEntry{{Time: new(metav1.Now().Rfc3339Copy()), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:replicas":{}}}`)}}
+	r.deployment, r.history = &next, append(r.history, setting{r.now(), count})
+	r.publish(kindDeployment)
+	r.after(r.between(5*milli, 200*milli), r.controlPods)
+}
+
+func countReady(pods []*corev1.Pod) (ready int32) {
+	for _, pod := range pods {
+		if kube.PodReady(pod) {
+			ready++
+		}
+	}
+	return ready
+}
+
+// controlPods is the ReplicaSet's controller and the kubelet.
+func (r *loopRevision) controlPods() {
+	for len(r.pods) > int(r.replicas()) {
+		i := slices.IndexFunc(r.pods, func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })
+		if i < 0 {
+			i = r.IntN(len(r.pods))
+		}
+		r.pods = slices.Delete(r.pods, i, i+1)
+	}
+	for len(r.pods) < int(r.replicas()) {
+		pod := &corev1.Pod{ObjectMeta: r.meta("pod-" + r.nextVersion()), Status: corev1.PodStatus{Phase: corev1.PodPending}}
+		r.pods = append(r.pods, pod)
+		r.after(r.between(r.startup, r.startup*5/4), func() {
+			if i := slices.Index(r.pods, pod); i >= 0 {
+				r.pods[i] = &corev1.Pod{ObjectMeta: pod.ObjectMeta, Status: corev1.PodStatus{
+					Phase: corev1.PodRunning, PodIP: pod.Name, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+				}}
+				r.podsChanged()
+			}
+		})
+	}
+	r.podsChanged()
+}
+
+func (r *loopRevision) podsChanged() {
+	if countReady(r.pods) == 0 {
+		for _, q := range r.requests {
+			q.orphaned = q.orphaned || q.running
+		}
+	}
+	r.publish(kindPod)
+	r.dispatch()
+	r.after(r.between(5*milli, 300*milli), r.controlService)
+}
+
+// controlService is the ServerlessService's controller and the ingress.
+func (r *loopRevision) controlService() {
+	if r.sks == nil {
+		return
+	}
+	ready := countReady(r.pods) > 0
+	exposed := ready && r.sks.Spec.Mode == netv1alpha1.SKSOperationModeServe
+	if r.sks.Status.ServiceName != "" && exposed == r.exposed && ready == r.sks.IsReady() {
+		return
+	}
+	if r.exposed && !exposed {
+		r.connected = r.now() + r.between(0, 30*time.Second)
+	}
+	r.exposed, r.sks = exposed, r.sks.DeepCopy()
+	status := &r.sks.Status
+	status.ServiceName, status.PrivateServiceName, status.ObservedGeneration = r.key.Name, r.key.Name+"-private", r.sks.Generation
+	if ready {
+		status.MarkEndpointsReady()
+	} else {
+		status.MarkEndpointsNotReady("NoHealthyBackends")
+	}
+	if exposed {
+		status.MarkActivatorEndpointsRemoved()
+	} else {
+		status.MarkActivatorEndpointsPopulated()
+	}
+	r.sks.ResourceVersion = r.nextVersion()
+	r.publish(kindService)
+}

@@ -1,0 +1,49 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
+	"knative.dev/pkg/configmap"
+	"knative.dev/pkg/logging"
+	asconfig "knative.dev/serving/pkg/autoscaler/config"
+	"knative.dev/serving/pkg/deployment"
+
+	"github.com/swell/swell/autoscaler/internal/shared"
+)
+
+// config holds the last good content of the ConfigMaps. The zero value is the defaults.
+type config struct {
+	autoscaler shared.Config
+	warned     shared.Warned
+	deadline   atomic.Int64
+}
+
+func (c *config) progressDeadline() time.Duration {
+	return cmp.Or(time.Duration(c.deadline.Load()), deployment.ProgressDeadlineDefault)
+}
+
+// WatchConfig follows config-autoscaler and config-deployment, and calls changed after each update.
+func (r *Reconciler) WatchConfig(ctx context.Context, watcher configmap.Watcher, changed func()) {
+	after := func(*corev1.ConfigMap) { changed() }
+	watcher.Watch(asconfig.ConfigName, func(cm *corev1.ConfigMap) { r.config.setAutoscaler(ctx, cm) }, after)
+	watcher.Watch(deployment.ConfigName, func(cm *corev1.ConfigMap) { r.config.setDeployment(ctx, cm) }, after)
+}
+
+func (c *config) setAutoscaler(ctx context.Context, cm *corev1.ConfigMap) {
+	logger := logging.FromContext(ctx).With(zap.String("configMap", cm.Name))
+	c.warned.Warn(logging.WithLogger(ctx, logger), cm, c.autoscaler.Set(cm.Data))
+}
+
+func (c *config) setDeployment(ctx context.Context, cm *corev1.ConfigMap) {
+	parsed, err := deployment.NewConfigFromConfigMap(cm)
+	if err != nil {
+		logging.FromContext(ctx).Warnw("Keeping the last good progress deadline", zap.String("configMap", cm.Name), zap.Error(err))
+		return
+	}
+	c.deadline.Store(int64(parsed.ProgressDeadline))
+}

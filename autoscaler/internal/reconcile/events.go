@@ -1,0 +1,51 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"go.uber.org/zap"
+	corev1 "k8s.io/api/core/v1"
+	"knative.dev/pkg/controller"
+	"knative.dev/pkg/logging"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/shared"
+)
+
+// The reasons of the Events that are not about settings.
+const (
+	eventScaled      = "Scaled"
+	eventLoadMissing = "LoadMissing"
+	eventLastPodKept = "LastPodKept"
+	eventNotScaled   = "NotScaled"
+)
+
+// announce says why the count changed. The recorder limits the rate of Events; the log has every change.
+func announce(ctx context.Context, v *view, next plan) {
+	v.memory.changes.Add(v.scale.Replicas, next.replicas, next.reason, v.status.Settled() > decider.StagePause, v.now)
+	logging.FromContext(ctx).Infow("Scaled", zap.Int32("from", v.scale.Replicas), zap.Int32("to", next.replicas),
+		zap.Int32("ready", v.counts.Ready), zap.String("reason", next.reason))
+	controller.GetEventRecorder(ctx).Eventf(v.pa, corev1.EventTypeNormal, eventScaled,
+		"From %d to %d: %s", v.scale.Replicas, next.replicas, next.reason)
+}
+
+// notScaled is silent about a write that ended with the lease.
+func notScaled(ctx context.Context, err error) []shared.Warning {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil
+	}
+	return []shared.Warning{{Reason: eventNotScaled, Message: "Could not " + err.Error()}}
+}
+
+func warnings(v *view, next plan) []shared.Warning {
+	all := slices.Clip(v.memory.settings.Warnings)
+	if v.status.Outage && next.replicas > v.settings.Spec.At(v.now).MinScale && !v.status.Paused() {
+		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
+	}
+	if next.stuck {
+		all = append(all, shared.Warning{Reason: eventLastPodKept, Message: "The last pod stays: " + next.hold.Says()})
+	}
+	return all
+}

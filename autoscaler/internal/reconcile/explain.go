@@ -1,0 +1,83 @@
+package reconcile
+
+import (
+	"net/http"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/swell/swell/autoscaler/explain"
+	"github.com/swell/swell/autoscaler/internal/shared"
+	"github.com/swell/swell/autoscaler/internal/workload"
+	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
+)
+
+// snapshot is what the last reconcile of a revision saw and did.
+type snapshot struct {
+	key      collector.Key
+	labels   map[string]string
+	at       time.Time
+	follower bool
+	replicas int32
+	pods     workload.PodCounts
+	plan     plan
+	settings shared.Settings
+	warnings []shared.Warning
+	changes  []explain.Change
+}
+
+func (v *view) show(next plan, warnings []shared.Warning) {
+	v.memory.shown.Store(&snapshot{
+		key: v.key(), labels: v.pa.Labels, at: v.now, follower: v.follower,
+		replicas: v.scale.Replicas, pods: v.counts, plan: next,
+		settings: v.memory.settings, warnings: warnings, changes: v.memory.changes.List(),
+	})
+}
+
+// Explainer serves the routes of package explain. It answers from memory, so that asking costs the API server no write.
+func (r *Reconciler) Explainer() http.Handler {
+	return explain.Routes(func(claim explain.Claim, whole bool) (explain.Revision, bool) {
+		key := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
+		var shown *snapshot
+		if m := r.memories.Find(key, types.UID(claim.UID)); m != nil {
+			shown = m.shown.Load()
+		}
+		status, tracked := r.tracker.Status(collector.Key(key))
+		if shown == nil || !tracked {
+			return explain.Revision{}, false
+		}
+		answer := shown.explain(&status, whole)
+		answer.Namespace, answer.Name, answer.Time = key.Namespace, key.Name, r.now()
+		return answer, true
+	})
+}
+
+// explain gives a summary the latest load, and a whole answer the one that the stages saw.
+func (s *snapshot) explain(status *multiscaler.Status, whole bool) explain.Revision {
+	load := status.Load
+	if whole {
+		load = status.Input.Load
+	}
+	answer := explain.Summary(&status.Decision, load)
+	answer.Standby, answer.Replicas, answer.Ready = s.follower, s.replicas, s.pods.Ready
+	if hold := s.plan.hold; status.Count == 0 && hold.Held() {
+		event, timed := hold.Awaits()
+		answer.Hold = explain.Hold{Stage: "reconciler", Says: hold.Says(), Awaits: event}
+		if timed {
+			answer.Hold.Until = s.at.Add(hold.Left)
+		}
+	}
+	if !whole {
+		return answer
+	}
+	answer.Stages, answer.Changes = explain.Stages(&status.Decision), append(answer.Changes, s.changes...)
+	for _, setting := range settings.List(*s.settings.Cluster, s.settings.Annotations) {
+		answer.Settings = append(answer.Settings, explain.Setting(setting))
+	}
+	for _, warning := range s.warnings {
+		answer.Warnings = append(answer.Warnings, warning.Message)
+	}
+	return answer
+}

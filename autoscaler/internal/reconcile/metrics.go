@@ -1,0 +1,111 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"knative.dev/serving/pkg/apis/serving"
+	"knative.dev/serving/pkg/metrics"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/multiscaler"
+)
+
+// The scope, the attributes, and the names that start with kn are Knative's, so that dashboards keep working.
+const scope = "knative.dev/serving/pkg/autoscaler"
+
+// gauge is one metric of a revision. It is exported for revisions that scale on only, or for all if that is empty.
+type gauge[T int64 | float64] struct {
+	name, unit, meaning string
+	only                decider.Metric
+	read                func(*snapshot, *multiscaler.Status) T
+}
+
+var counts = []gauge[int64]{
+	{"kn.revision.pods.desired", "{item}", "Pods that the last decision wants", "", func(_ *snapshot, s *multiscaler.Status) int64 { return int64(s.After(decider.StageHold)) }},
+	{"kn.revision.pods.requested", "{pod}", "Pods asked of Kubernetes", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.plan.want) }},
+	{"kn.revision.pods.count", "{pod}", "Pods that are ready", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.Ready) }},
+	{"kn.revision.pods.not_ready.count", "{pod}", "Pods that are not ready", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.NotReady) }},
+	{"kn.revision.pods.pending.count", "{pod}", "Pods that are pending", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.Pending) }},
+	{"kn.revision.pods.terminating.count", "{pod}", "Pods that are terminating", "", func(s *snapshot, _ *multiscaler.Status) int64 { return int64(s.pods.Terminating) }},
+	{"kn.revision.panic.mode", "", "1 in a panic", "", func(_ *snapshot, s *multiscaler.Status) int64 { return oneIf(s.Panicking) }},
+	{"swell.revision.load_missing", "", "1 while a source of the load is silent", "", func(_ *snapshot, s *multiscaler.Status) int64 { return oneIf(s.Outage) }},
+	{"swell.revision.at_max_scale", "", "1 while the load wants more than max-scale allows", "", func(_ *snapshot, s *multiscaler.Status) int64 {
+		return oneIf(s.After(decider.StageWindows) > s.After(decider.StageBounds) && s.After(decider.StageHold) > s.After(decider.StageBounds) && !s.Paused())
+	}},
+	{"swell.revision.paused", "", "1 while a pause sets the count", "", func(_ *snapshot, s *multiscaler.Status) int64 { return oneIf(s.Paused()) }},
+}
+
+func oneIf(set bool) int64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+var levels = []gauge[float64]{
+	{"kn.revision.capacity.excess", "{concurrency}", "Capacity beyond the load and the burst to be ready for", "", func(_ *snapshot, s *multiscaler.Status) float64 { return float64(s.ExcessBurstCapacity) }},
+	{"kn.revision.concurrency.stable", "{concurrency}", "Requests present, over the stable window", decider.Concurrency, stableLoad},
+	{"kn.revision.concurrency.panic", "{concurrency}", "Requests present, over the panic window", decider.Concurrency, panicLoad},
+	{"kn.revision.concurrency.target", "{concurrency}", "Requests to aim for on one pod", decider.Concurrency, targetLoad},
+	{"kn.revision.rps.stable", "{request}/s", "Requests a second, over the stable window", decider.RPS, stableLoad},
+	{"kn.revision.rps.panic", "{request}/s", "Requests a second, over the panic window", decider.RPS, panicLoad},
+	{"kn.revision.rps.target", "{request}/s", "Requests a second to aim for on one pod", decider.RPS, targetLoad},
+	{"swell.revision.requests.waiting", "{request}", "Requests that wait for a pod", "", func(_ *snapshot, s *multiscaler.Status) float64 { return s.Load.Waiting }},
+}
+
+func stableLoad(_ *snapshot, s *multiscaler.Status) float64 { return s.Load.Stable }
+func panicLoad(_ *snapshot, s *multiscaler.Status) float64  { return s.Load.Panic }
+func targetLoad(_ *snapshot, s *multiscaler.Status) float64 { return s.Input.Spec.Target }
+
+// ExportMetrics reads the revisions only when the metrics are collected. Only the replica that scales one reports it.
+func (r *Reconciler) ExportMetrics(provider metric.MeterProvider) error {
+	meter := provider.Meter(scope)
+	var (
+		all    []metric.Observable
+		errs   []error
+		ints   = make([]metric.Int64ObservableGauge, len(counts))
+		floats = make([]metric.Float64ObservableGauge, len(levels))
+		err    error
+	)
+	for i, g := range counts {
+		ints[i], err = meter.Int64ObservableGauge(g.name, metric.WithUnit(g.unit), metric.WithDescription(g.meaning))
+		all, errs = append(all, ints[i]), append(errs, err)
+	}
+	for i, g := range levels {
+		floats[i], err = meter.Float64ObservableGauge(g.name, metric.WithUnit(g.unit), metric.WithDescription(g.meaning))
+		all, errs = append(all, floats[i]), append(errs, err)
+	}
+	_, err = meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
+		for _, m := range r.memories.All() {
+			shown := m.shown.Load()
+			if shown == nil || shown.follower {
+				continue
+			}
+			status, tracked := r.tracker.Status(shown.key)
+			if !tracked {
+				continue
+			}
+			labels := metric.WithAttributeSet(shown.attributes())
+			for i, g := range counts {
+				observer.ObserveInt64(ints[i], g.read(shown, &status), labels)
+			}
+			for i, g := range levels {
+				if g.only == "" || g.only == status.Input.Spec.Metric {
+					observer.ObserveFloat64(floats[i], g.read(shown, &status), labels)
+				}
+			}
+		}
+		return nil
+	}, all...)
+	return errors.Join(append(errs, err)...)
+}
+
+func (s *snapshot) attributes() attribute.Set {
+	return attribute.NewSet(
+		metrics.K8sNamespaceKey.With(s.key.Namespace), metrics.RevisionNameKey.With(s.key.Name),
+		metrics.ServiceNameKey.With(s.labels[serving.ServiceLabelKey]), metrics.ConfigurationNameKey.With(s.labels[serving.ConfigurationLabelKey]),
+	)
+}

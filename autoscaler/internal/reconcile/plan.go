@@ -1,0 +1,156 @@
+package reconcile
+
+import (
+	"context"
+	"time"
+
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+
+	"github.com/swell/swell/autoscaler/internal/owner"
+	"github.com/swell/swell/autoscaler/internal/workload"
+	"github.com/swell/swell/collector"
+)
+
+const (
+	// deadlineMargin gives the Revision's reconciler time to read why pods failed, before they go. Knative waits as long.
+	deadlineMargin = 30 * time.Second
+	// Knative calls a revision unreachable while its pods cannot be scheduled. After the
+	// first is ready, it has this long to take that back before the others go.
+	recovery = 5 * time.Second
+	// poll is the pause while the last pod waits for something that sends no event.
+	poll = 500 * time.Millisecond
+	// overdue is how long that may take before it is worth a warning.
+	overdue = 30 * time.Second
+	// lastLook is how fresh a scrape must be for the last pod to go.
+	lastLook = 2 * collector.Interval
+
+	// scrapedLately is how long after a scrape the collector still counts as watching the pods.
+	scrapedLately = 3 * collector.Interval
+)
+
+// plan is what a reconcile makes of a decision. They differ only on the way to zero.
+type plan struct {
+	// want is the count that the status shows. replicas stays above it while the last pod waits for its end.
+	want, replicas int32
+	reason         string
+	timedOut       bool
+	// hold says why pods stay that the decision does not want.
+	hold owner.Hold
+	// stuck says that the last pod has stayed for longer than it should.
+	stuck bool
+}
+
+func (r *Reconciler) plan(ctx context.Context, v *view) plan {
+	if v.status.Count > 0 || !v.settings.Spec.Unreachable {
+		v.memory.abandoned = time.Time{}
+	} else if v.memory.abandoned.IsZero() {
+		v.memory.abandoned = v.now
+	}
+	switch count := v.status.Count; {
+	case count > 0:
+		return plan{want: count, replicas: count, reason: v.status.Reason()}
+	case v.pa.Status.IsActive():
+		return deactivate(v)
+	case v.pa.Status.IsActivating() && needed(v) > 0:
+		return r.awaitActivation(v)
+	}
+	return r.endLastPod(ctx, v)
+}
+
+// awaitVictims returns the plan to carry out now, which keeps the count while the pods of a scale-down are being picked.
+func (r *Reconciler) awaitVictims(ctx context.Context, v *view, next plan) plan {
+	count, started := r.victims.Await(ctx, &v.memory.victims, workload.Observed{
+		Key: v.key(), Pods: v.pods, Replicas: v.scale.Replicas, Ready: v.counts.Ready, Scraped: v.now.Sub(v.status.Scraped) < scrapedLately,
+	}, next.replicas)
+	if started {
+		v.memory.scaleDown = new(next)
+	}
+	if count != next.replicas {
+		if count == v.scale.Replicas {
+			return plan{want: count, replicas: count, reason: next.reason}
+		}
+		next = *v.memory.scaleDown // The decision has fallen further since the victims were picked.
+	}
+	v.memory.scaleDown = nil
+	return next
+}
+
+// awaitActivation lets pods that are starting finish, although no load wants them, up to the progress deadline.
+func (r *Reconciler) awaitActivation(v *view) plan {
+	deadline, set := v.pa.ProgressDeadline()
+	if !set {
+		deadline = r.config.progressDeadline()
+	}
+	if v.pa.Status.CanFailActivation(v.now, deadline+deadlineMargin) || v.abandonedFor() > deadline+deadlineMargin {
+		return plan{timedOut: true, reason: "the pods were not ready within the progress deadline of " + deadline.String()}
+	}
+	// The condition's time is in whole seconds, and unset in the first reconcile.
+	left := deadline + deadlineMargin + time.Second - min(max(v.now.Sub(activeChanged(v)), v.abandonedFor()), deadline+deadlineMargin)
+	// Knative also calls a routed revision unreachable while its pods fail, and min-scale would bring those straight back.
+	if spec := v.settings.Spec; spec.Unreachable && spec.MinScale == 0 && v.pa.Status.IsScaleTargetInitialized() {
+		if left = min(left, spec.StableWindow-v.abandonedFor()); left <= 0 {
+			return plan{reason: "its pods are not ready, and it has neither a route nor load"}
+		}
+	}
+	return keepStarting(v, owner.Hold{Reason: owner.Activating, Left: left})
+}
+
+// abandonedFor is how long the revision has had neither a route nor load. Unlike the
+// Active condition's clock, it does not start again each time that a crashing pod does.
+func (v *view) abandonedFor() time.Duration {
+	if v.memory.abandoned.IsZero() {
+		return 0
+	}
+	return v.now.Sub(v.memory.abandoned)
+}
+
+func keepStarting(v *view, hold owner.Hold) plan {
+	count := max(v.scale.Replicas, 1)
+	if limit := v.settings.Spec.At(v.now).MaxScale; limit > 0 {
+		count = min(count, limit)
+	}
+	return plan{want: count, replicas: count, reason: hold.Says(), hold: hold}
+}
+
+func (v *view) lastPodRules() owner.LastPodRules {
+	return owner.LastPodRules{
+		Window: v.settings.Spec.StableWindow, Retention: v.settings.Retention, GracePeriod: v.settings.GracePeriod,
+		Unreachable: v.settings.Spec.Unreachable, Expired: v.status.Expired(), Paused: v.status.Paused(), Missing: v.status.Load.Missing,
+	}
+}
+
+// deactivate is the first step to zero: it brings the activator into the path and keeps one pod.
+func deactivate(v *view) plan {
+	active := v.pa.Status.ActiveFor(v.now)
+	if active < recovery && v.settings.Spec.Unreachable {
+		return keepStarting(v, owner.Hold{Reason: owner.Recovering, Left: recovery - active})
+	}
+	next := plan{replicas: min(v.scale.Replicas, 1), reason: v.status.Reason()}
+	if next.hold = v.lastPodRules().BeforeInactive(max(active, v.abandonedFor())); next.hold.Held() {
+		next.want, next.replicas = 1, 1
+	}
+	return next
+}
+
+// endLastPod is the second step: the pod goes once no request can be on its way to it.
+func (r *Reconciler) endLastPod(ctx context.Context, v *view) plan {
+	next := plan{replicas: v.scale.Replicas, reason: v.status.Reason()}
+	if next.replicas == 0 {
+		return next
+	}
+	rules, inactive := v.lastPodRules(), v.pa.Status.InactiveFor(v.now)
+	if next.hold = rules.BeforeRemoval(inactive, v.sks.Status.ProxyFor()); next.hold.Held() {
+		return next
+	}
+	switch {
+	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, &v.memory.probe):
+		next.hold.Reason = owner.NoProbe
+	case v.counts.Ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook && !v.status.Paused():
+		next.hold.Reason = owner.NoScrape
+	default:
+		next.replicas = 0
+		return next
+	}
+	next.hold.Left, next.stuck = poll, inactive > max(rules.RetentionInForce(), rules.GracePeriod)+overdue
+	return next
+}

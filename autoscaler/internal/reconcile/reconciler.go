@@ -1,0 +1,186 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	"knative.dev/pkg/controller"
+	pkgreconciler "knative.dev/pkg/reconciler"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+	"knative.dev/serving/pkg/apis/serving"
+	"knative.dev/serving/pkg/client/injection/reconciler/autoscaling/v1alpha1/podautoscaler"
+	"knative.dev/serving/pkg/reconciler/autoscaling"
+	"knative.dev/serving/pkg/reconciler/autoscaling/resources/names"
+
+	"github.com/swell/swell/autoscaler/internal/shared"
+	"github.com/swell/swell/autoscaler/internal/workload"
+	"github.com/swell/swell/autoscaler/multiscaler"
+	"github.com/swell/swell/collector"
+	"github.com/swell/swell/config/settings"
+)
+
+// rewrite is the pause after a failed write. The queue's own would grow to minutes, and outlast the fault.
+const rewrite = 2 * time.Second
+
+// tracker is the part of the multiscaler that the reconciler uses.
+type tracker interface {
+	Track(collector.Key, multiscaler.Target, time.Time) multiscaler.Status
+	Status(collector.Key) (multiscaler.Status, bool)
+	Forget(collector.Key)
+}
+
+// Reconciler scales the PodAutoscalers whose leases it holds, and keeps the history of the others.
+// Knative's generated reconciler calls it, and writes the status that it sets.
+type Reconciler struct {
+	// Scaler decides the counts. The caller feeds it with reports, and runs it.
+	Scaler *multiscaler.Multiscaler
+
+	tracker         tracker
+	config          config
+	leases          *workload.Leases
+	base            *autoscaling.Base
+	pods            workload.Pods
+	replicas        workload.Replicas
+	victims         workload.Victims
+	memories        shared.Memories[memory]
+	activatorInPath func(context.Context, *v1alpha1.PodAutoscaler, *Probe) bool
+	now             func() time.Time
+}
+
+var (
+	_ podautoscaler.Interface           = (*Reconciler)(nil)
+	_ podautoscaler.ReadOnlyInterface   = (*Reconciler)(nil)
+	_ pkgreconciler.OnDeletionInterface = (*Reconciler)(nil)
+)
+
+// view is all that one reconcile knows of a revision.
+type view struct {
+	pa       *v1alpha1.PodAutoscaler
+	memory   *memory
+	settings settings.Revision
+	follower bool
+	// sks is empty until the ServerlessService exists.
+	sks    *netv1alpha1.ServerlessService
+	scale  workload.Scale
+	pods   workload.PodSet
+	counts workload.PodCounts
+	status multiscaler.Status
+	now    time.Time
+}
+
+func (v *view) key() collector.Key { return collector.Key{Namespace: v.pa.Namespace, Name: v.pa.Name} }
+
+// ReconcileKind writes the replicas first, since a request may be waiting for them.
+func (r *Reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
+	ctx, cancel := context.WithTimeout(ctx, pkgreconciler.DefaultTimeout)
+	defer cancel()
+	v, err := r.observe(pa, false)
+	if apierrors.IsNotFound(err) {
+		return controller.NewRequeueAfter(time.Second) // The Deployment is made just before the PodAutoscaler.
+	} else if err != nil {
+		return err
+	}
+
+	next := r.awaitVictims(ctx, v, r.plan(ctx, v))
+	applying := warnings(v, next)
+	defer func() {
+		v.memory.warned.Warn(ctx, pa, applying)
+		v.show(next, applying)
+	}()
+	if next.replicas != v.scale.Replicas {
+		written, err := r.replicas.Write(ctx, &v.memory.replicas, v.scale, next.replicas)
+		if apierrors.IsConflict(err) {
+			return controller.NewRequeueAfter(rewrite) // The watch brings the change sooner.
+		} else if err != nil {
+			applying = append(applying, notScaled(ctx, err)...)
+			return controller.NewRequeueAfter(rewrite)
+		}
+		announce(ctx, v, next)
+		v.scale = written
+		r.track(v) // A budget's clock starts when it sees the change.
+	}
+	sks, err := r.base.ReconcileSKS(ctx, pa, mode(v, next), activators(v))
+	if err != nil {
+		return fmt.Errorf("reconcile the ServerlessService: %w", err)
+	}
+	setStatus(v, next, sks)
+	if next.hold.Left > 0 {
+		return controller.NewRequeueAfter(next.hold.Left)
+	}
+	return nil
+}
+
+// ObserveKind keeps the history of a revision that another replica scales.
+func (r *Reconciler) ObserveKind(_ context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
+	v, err := r.observe(pa, true)
+	if err == nil {
+		v.show(plan{}, warnings(v, plan{}))
+	} else if !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// ObserveDeletion forgets a revision that no longer exists.
+func (r *Reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName) error {
+	r.Forget(key)
+	return nil
+}
+
+// Forget drops all that is known of a revision.
+func (r *Reconciler) Forget(key types.NamespacedName) {
+	r.tracker.Forget(collector.Key(key))
+	r.memories.Forget(key)
+}
+
+// observe gathers the view from the informers' caches, and brings the multiscaler up to date with it.
+func (r *Reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, error) {
+	key := types.NamespacedName{Namespace: pa.Namespace, Name: pa.Name}
+	m := r.memories.Of(key, pa.UID)
+	if m.settings.Update(&r.config.autoscaler, pa.Annotations) || m.concurrency != pa.Spec.ContainerConcurrency {
+		m.concurrency = pa.Spec.ContainerConcurrency
+		m.resolved = settings.Resolve(*m.settings.Cluster, m.settings.Annotations, m.concurrency)
+	}
+	if follower {
+		m.replicas.Follow()
+		m.victims.Follow()
+	}
+	v := &view{pa: pa, memory: m, settings: m.resolved, follower: follower, now: r.now()}
+
+	var err error
+	if v.scale, err = r.replicas.Read(&m.replicas, pa.Namespace, pa.Spec.ScaleTargetRef); err != nil {
+		return nil, err
+	}
+	v.pods = r.pods.Of(pa.Namespace, pa.Labels[serving.RevisionLabelKey])
+	v.counts = v.pods.Count()
+	if v.sks, err = r.base.SKSLister.ServerlessServices(pa.Namespace).Get(names.SKS(pa.Name)); err != nil {
+		v.sks = &netv1alpha1.ServerlessService{} // A lister fails only for what does not exist.
+	}
+
+	spec := &v.settings.Spec
+	spec.Unreachable = pa.Spec.Reachability == v1alpha1.ReachabilityUnreachable
+	if pa.Status.IsScaleTargetInitialized() {
+		spec.InitialScale = 0
+	}
+	v.status = r.track(v)
+	return v, nil
+}
+
+func (r *Reconciler) track(v *view) multiscaler.Status {
+	pa := v.pa
+	target := multiscaler.Target{
+		UID: string(pa.UID), Spec: v.settings.Spec, Count: v.scale.Replicas, Ready: v.counts.Ready,
+		Asleep:      pa.Status.IsInactive(),
+		Direct:      v.sks.Spec.Mode == netv1alpha1.SKSOperationModeServe,
+		Established: pa.Status.IsScaleTargetInitialized(),
+		Follower:    v.follower,
+	}
+	if !v.memory.replicas.InSync {
+		target.Past, target.IdleSince, v.memory.replicas.InSync = past(v), storedIdleSince(v), true
+	}
+	return r.tracker.Track(v.key(), target, r.now())
+}

@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
+	"knative.dev/pkg/apis"
+	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/shared"
+)
+
+// The reasons of the Active condition are Knative's, since tools match on them.
+const (
+	reasonNoTraffic = "NoTraffic"
+	reasonQueued    = "Queued"
+	reasonTimedOut  = "TimedOut"
+)
+
+// conditionScraped is there only while it is false, and has no part in Ready. Faults that concern every
+// revision have only Events: a write to each status would hold up the wake-ups.
+const conditionScraped apis.ConditionType = "PodsScraped"
+
+// needed is the ready pods that make the revision active. It is 0 only for one that starts at zero or is paused there.
+func needed(v *view) int32 {
+	spec := v.settings.Spec.At(v.now)
+	count := spec.InitialScale
+	if v.pa.Status.IsScaleTargetInitialized() {
+		count = 1
+	}
+	if !spec.Unreachable {
+		count = max(count, spec.MinScale)
+	}
+	if v.status.Paused() {
+		// A new revision still needs a pod to become ready.
+		count = min(count, max(v.status.After(decider.StagePause), min(spec.InitialScale, 1)))
+	}
+	return count
+}
+
+func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
+	status := &v.pa.Status
+	status.DesiredScale, status.ActualScale = new(next.want), new(v.counts.Ready)
+	shared.MirrorService(status, sks)
+	storeIdleSince(v)
+	if v.counts.Ready >= needed(v) && status.ServiceName != "" {
+		status.MarkScaleTargetInitialized()
+	}
+
+	conditions := v.pa.GetConditionSet().Manage(status)
+	if v.status.Blind {
+		conditions.SetCondition(apis.Condition{
+			Type: conditionScraped, Status: corev1.ConditionFalse, Severity: apis.ConditionSeverityWarning,
+			Reason: eventLoadMissing, Message: "The collector cannot scrape the pods. The count may grow but not fall.",
+		})
+	} else {
+		_ = conditions.ClearCondition(conditionScraped) // It fails only for a condition that Ready depends on.
+	}
+
+	active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
+	// A new message would restart the condition's clock, so one that Knative wrote stays.
+	mark := func(set func(reason, message string), reason, message string) {
+		if active.Reason == reason {
+			message = active.Message
+		}
+		set(reason, message)
+	}
+	switch {
+	case next.timedOut || next.want == 0 && active.Reason == reasonTimedOut:
+		mark(status.MarkInactive, reasonTimedOut, "The pods were not ready within the progress deadline.")
+	case next.want == 0:
+		mark(status.MarkInactive, reasonNoTraffic, "The revision has had no requests lately.")
+	case v.counts.Ready < max(needed(v), 1):
+		mark(status.MarkActivating, reasonQueued, "Pods are starting. Requests wait until they are ready.")
+	default:
+		status.MarkActive()
+	}
+}
+
+// activeChanged is when the Active condition last changed.
+func activeChanged(v *view) time.Time {
+	return v.pa.Status.GetCondition(v1alpha1.PodAutoscalerConditionActive).LastTransitionTime.Inner.Time
+}
