@@ -3,6 +3,7 @@ package looptest
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -49,9 +50,14 @@ type loopAutoscaler struct {
 	// candidate is its view of the leases.
 	candidate  *workload.Leases
 	configMaps configmap.ManualWatcher
+	// config is the config-autoscaler that it has seen, since configured.
+	config     *clusterConfig
+	configured time.Duration
 	reconciler controller.Reconciler
-	workers    []*loopWorker
-	resume     alarm
+	// workers grows under both mu and workersMu, so either is enough to read it.
+	workers   []*loopWorker
+	workersMu sync.Mutex
+	resume    alarm
 	// ctx ends when the process does, and stop begins its orderly end.
 	ctx       context.Context
 	stop, end context.CancelFunc
@@ -93,13 +99,11 @@ func (l *loop) startAutoscaler(name string) {
 		},
 	})
 	a.own.WatchConfig(a.ctx, &a.configMaps, a.resync)
-	a.configMaps.OnChange(l.configMap)
+	a.showConfig(l.config)
 	generated := podautoscaler.NewReconciler(a.ctx, logger, loopServing{}, palisters.NewPodAutoscalerLister(a.caches[kindAutoscaler]), events, a.own, autoscalingapi.KPA)
 	a.reconciler = a.candidate.Fence(generated)
 	for _, r := range l.revisions {
-		w := &loopWorker{autoscaler: a, revision: r, dice: l.fork(), begin: make(chan struct{}, 1)}
-		a.workers = append(a.workers, w)
-		go w.run()
+		a.addWorker(r)
 		for kind := range objectKinds {
 			a.showing(r, kind)()
 		}
@@ -109,6 +113,14 @@ func (l *loop) startAutoscaler(name string) {
 	a.elect(generated.(pkgreconciler.LeaderAware))
 	a.repeat(decider.Beat, func() { a.own.Scaler.Beat(time.Now()) })
 	a.repeat(collector.Interval, a.announce)
+}
+
+func (a *loopAutoscaler) addWorker(r *loopRevision) {
+	w := &loopWorker{autoscaler: a, revision: r, dice: a.fork(), begin: make(chan struct{}, 1)}
+	a.workersMu.Lock()
+	defer a.workersMu.Unlock()
+	a.workers = append(a.workers, w)
+	go w.run()
 }
 
 func (a *loopAutoscaler) newLeases() *workload.Leases {
@@ -203,7 +215,7 @@ func (a *loopAutoscaler) watch(name string, kind objectKind, show func()) {
 
 // showing returns what puts the revision's objects of now into the cache.
 func (a *loopAutoscaler) showing(r *loopRevision, kind objectKind) func() {
-	objects, w, ready := r.objects(kind), a.workers[r.number], countReady(r.pods)
+	objects, w, now := r.objects(kind), a.workers[r.number], shown{countReady(r.pods), r.revisionSettings, r.pa.UID}
 	return func() {
 		// A cache fails only for an object without a name.
 		for _, old := range w.cached[kind] {
@@ -216,9 +228,15 @@ func (a *loopAutoscaler) showing(r *loopRevision, kind objectKind) func() {
 				_ = a.caches[kind].Add(object)
 			}
 		}
-		if w.cached[kind] = objects; kind == kindPod {
-			w.ready = ready
+		switch {
+		case kind == kindPod:
+			w.shown.ready = now.ready
+		case kind == kindAutoscaler && len(objects) > 0:
+			w.shown.settings, w.shown.uid = now.settings, now.uid
+		case kind == kindAutoscaler:
+			a.own.Forget(types.NamespacedName(r.key)) // The informer does not wait for a running reconcile either.
 		}
+		w.cached[kind] = objects
 		w.enqueue()
 	}
 }
@@ -233,8 +251,24 @@ func (a *loopAutoscaler) watchActivators() {
 	a.watch("activators", 0, func() { a.own.SetActivators(ready, len(ready)) })
 }
 
-// relist follows the return of the watches.
+func (a *loopAutoscaler) watchConfig() {
+	config := a.loop.config
+	a.watch(config.Name, 0, func() { a.showConfig(config) })
+}
+
+func (a *loopAutoscaler) showConfig(config *clusterConfig) {
+	if config != a.config {
+		a.config, a.configured = config, a.now()
+		a.configMaps.OnChange(config.ConfigMap)
+	}
+}
+
+// relist brings the caches up to date once the watches are back.
 func (a *loopAutoscaler) relist() {
+	if a.dead {
+		return
+	}
+	a.watchConfig()
 	a.caughtUp = a.now() + longestLag
 	for _, r := range a.revisions {
 		for kind := range objectKinds {
@@ -251,6 +285,8 @@ func (a *loopAutoscaler) relist() {
 func (a *loopAutoscaler) behind() bool { return a.unwatched > 0 || a.now() < a.caughtUp }
 
 func (a *loopAutoscaler) resync() {
+	a.workersMu.Lock()
+	defer a.workersMu.Unlock()
 	for _, w := range a.workers {
 		a.after(w.offset(), w.enqueue)
 	}
@@ -258,6 +294,8 @@ func (a *loopAutoscaler) resync() {
 
 // enqueue may be called with or without mu, and for several keys in any order.
 func (a *loopAutoscaler) enqueue(key types.NamespacedName) {
+	a.workersMu.Lock()
+	defer a.workersMu.Unlock()
 	for _, w := range a.workers {
 		if w.revision.key == collector.Key(key) {
 			a.after(w.offset(), w.enqueue)

@@ -27,6 +27,7 @@ const longestTransit = 800 * milli
 
 var (
 	errUnreachable = errors.New("the API server did not answer")
+	errNotFound    = apierrors.NewNotFound(schema.GroupResource{}, "")
 	errConflict    = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the object has been modified"))
 )
 
@@ -75,6 +76,10 @@ func (a *loopAutoscaler) call(ctx context.Context, d dice, kind callKind, apply 
 // write applies a change unless the object is past the version given, if one is.
 func (w *loopWorker) write(ctx context.Context, what, version string, current func() string, apply func()) error {
 	return w.autoscaler.call(ctx, w.dice, objectWrite, func() error {
+		if w.revision.deleted {
+			w.revision.counts["write to a deleted revision"]++
+			return errNotFound
+		}
 		if version != "" && version != current() {
 			return errConflict
 		}
@@ -179,6 +184,9 @@ func (loopServices) Update(ctx context.Context, sks *netv1alpha1.ServerlessServi
 func (loopStatuses) Get(ctx context.Context, _ string, _ metav1.GetOptions) (*v1alpha1.PodAutoscaler, error) {
 	w, pa := workerOf(ctx), &v1alpha1.PodAutoscaler{}
 	return pa, w.autoscaler.call(ctx, w.dice, readCall, func() error {
+		if w.revision.deleted {
+			return errNotFound
+		}
 		w.revision.pa.DeepCopyInto(pa)
 		return nil
 	})

@@ -33,7 +33,11 @@ type loopRevision struct {
 	*loop
 	number int
 	key    collector.Key
-	revisionSettings
+	// The settings are replaced, never edited.
+	*revisionSettings
+	deleted bool
+	// successor is the revision that is being rolled out in its place, or has been.
+	successor *loopRevision
 
 	// The objects are replaced, never edited.
 	pa         *v1alpha1.PodAutoscaler
@@ -59,24 +63,33 @@ type setting struct {
 }
 
 func (l *loop) addRevision(settings revisionSettings) *loopRevision {
-	name := l.newName("revision")
-	r := &loopRevision{loop: l, number: len(l.revisions), key: collector.Key{Namespace: "default", Name: name}, revisionSettings: settings}
-	l.tell("%s, %d slots, in %s: %s", name, r.slots, r.bucket(), r.words())
-	r.pa = &v1alpha1.PodAutoscaler{ObjectMeta: r.meta(name), Spec: v1alpha1.PodAutoscalerSpec{
-		ContainerConcurrency: int64(r.slots), ScaleTargetRef: corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: name},
-	}}
-	r.pa.Annotations = r.annotations()
-	r.deployment = &v1alpha1.PodScalable{ObjectMeta: r.meta(name)}
+	r := &loopRevision{loop: l, number: len(l.revisions), key: collector.Key{Namespace: "default", Name: l.newName("revision")}}
 	l.revisions = append(l.revisions, r)
-	r.setReplicas(1)
+	for _, a := range l.autoscalers {
+		a.addWorker(r)
+	}
+	r.create(settings)
 	return r
+}
+
+// create makes the revision's Deployment, with one pod, and its PodAutoscaler.
+func (r *loopRevision) create(settings revisionSettings) {
+	settings.since = r.now()
+	r.revisionSettings, r.deleted, r.history = &settings, false, nil
+	r.pa = &v1alpha1.PodAutoscaler{ObjectMeta: r.meta(r.key.Name), Spec: v1alpha1.PodAutoscalerSpec{
+		ContainerConcurrency: int64(r.slots), ScaleTargetRef: corev1.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: r.key.Name},
+	}}
+	r.describe(r.pa)
+	r.deployment = &v1alpha1.PodScalable{ObjectMeta: r.meta(r.key.Name)}
+	r.setReplicas(1)
+	r.publish(kindAutoscaler)
 }
 
 func (r *loopRevision) bucket() string { return r.buckets.Owner(r.key.String()) }
 
 func (r *loopRevision) meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
-		Namespace: r.key.Namespace, Name: name, UID: types.UID(name), Generation: 1, ResourceVersion: r.nextVersion(),
+		Namespace: r.key.Namespace, Name: name, UID: types.UID(r.nextVersion()), Generation: 1, ResourceVersion: r.nextVersion(),
 		CreationTimestamp: metav1.Now().Rfc3339Copy(), Labels: map[string]string{serving.RevisionLabelKey: r.key.Name},
 	}
 }
@@ -88,6 +101,7 @@ func (l *loop) nextVersion() string {
 
 func (r *loopRevision) objects(kind objectKind) (objects []runtime.Object) {
 	switch {
+	case r.deleted:
 	case kind == kindAutoscaler:
 		return append(objects, r.pa)
 	case kind == kindService && r.sks != nil:
@@ -105,6 +119,12 @@ func (r *loopRevision) objects(kind objectKind) (objects []runtime.Object) {
 func (r *loopRevision) publish(kind objectKind) {
 	for _, a := range r.autoscalers {
 		a.watch(r.key.Name, kind, a.showing(r, kind))
+	}
+}
+
+func (r *loopRevision) publishAll() {
+	for kind := range objectKinds {
+		r.publish(kind)
 	}
 }
 
@@ -130,6 +150,9 @@ func countReady(pods []*corev1.Pod) (ready int32) {
 
 // controlPods is the ReplicaSet's controller and the kubelet.
 func (r *loopRevision) controlPods() {
+	if r.deleted {
+		return
+	}
 	for len(r.pods) > int(r.replicas()) {
 		i := slices.IndexFunc(r.pods, func(pod *corev1.Pod) bool { return !kube.PodReady(pod) })
 		if i < 0 {

@@ -98,6 +98,29 @@ var loopFaults = []struct {
 		r.controlPods()
 		return r.key.Name
 	}},
+	{"a revision is deleted", onRevision(func(r *loopRevision, _ time.Duration) bool {
+		r.remove()
+		return true
+	})},
+	{"a revision is deleted and made again", onRevision(func(r *loopRevision, length time.Duration) bool {
+		r.recreate(length / 8)
+		return true
+	})},
+	{"a new revision is rolled out", onRevision(func(r *loopRevision, _ time.Duration) bool {
+		possible := r.successor == nil && len(r.revisions) < mostRevisions
+		if possible {
+			r.rollOut(drawRevision(r.dice))
+		}
+		return possible
+	})},
+	{"a revision's settings change", onRevision(func(r *loopRevision, _ time.Duration) bool {
+		r.redraw()
+		return true
+	})},
+	{"the cluster's pace changes", func(l *loop, _ time.Duration) string {
+		l.setClusterPace(oneOf(l.dice, 0, 0.3, 1, 4))
+		return "all"
+	}},
 }
 
 // cue is a moment at which a fault does most harm.

@@ -32,8 +32,10 @@ type sent struct {
 	by *loopAutoscaler
 	// The count was decided no earlier than decided, and written by a reconcile that began at began.
 	decided, began time.Duration
-	// ready is what the cache showed, and behind says that its watches were down.
-	ready  int32
+	shown
+	// config is nil if config-autoscaler has changed since the count was decided.
+	config *clusterConfig
+	// behind says that the watches were down.
 	behind bool
 	reason string
 }
@@ -42,13 +44,16 @@ func (w *loopWorker) sending() (s sent) {
 	a := w.autoscaler
 	status, _ := a.own.Scaler.Status(w.revision.key)
 	a.locked(func() {
-		s = sent{a, w.since, w.next, w.readyThen, a.behind(), status.Reason()}
+		if s = (sent{a, w.since, w.next, w.shownThen, a.config, a.behind(), status.Reason()}); s.decided < a.configured {
+			s.config = nil
+		}
 		a.reach(cueScaling)
 	})
 	return s
 }
 
-// checkScale comes just before the API server changes the replicas. It measures from the true count, not from the writer's view.
+// checkScale checks a change of the replicas that the API server is about to apply.
+// It measures from the true count, not from the writer's view, but by the settings that the writer had seen.
 func (r *loopRevision) checkScale(s sent, count int32) {
 	old := r.replicas()
 	r.tell("%s: from %d to %d, by %s: %s", r.key.Name, old, count, s.by.name, s.reason)
@@ -56,11 +61,13 @@ func (r *loopRevision) checkScale(s sent, count int32) {
 	r.countIf(count < old, "fall")
 	r.countIf(old == 0, "from zero")
 	r.countIf(old == 0 && !r.linked(&s.by.node, &s.by.node), "woken over the socket")
-	r.countIf(count == r.maxScale, "at max-scale")
-	if count > r.maxScale || count < min(old, r.minScale) {
-		r.fail("bounds: %s is outside %d to %d", r.key.Name, r.minScale, r.maxScale)
+	if s.uid != r.pa.UID {
+		// A patch names its Deployment, so it also reaches a new one of that name. The next reconcile corrects the count.
+		r.counts["write meant for a deleted namesake"]++
+		return
 	}
-	r.checkPolicies(old, count)
+	r.checkBounds(s.settings, old, count)
+	r.checkPolicies(s.settings, old, count)
 	if count > old {
 		r.checkPending(s, count)
 		// The first pod is exempt from both budgets.
@@ -71,24 +78,35 @@ func (r *loopRevision) checkScale(s sent, count int32) {
 	}
 }
 
+// checkBounds: no change ends above max-scale, and no scale-down below min-scale while a route reaches the revision.
+func (r *loopRevision) checkBounds(s *revisionSettings, old, count int32) {
+	r.countIf(count == s.maxScale, "at max-scale")
+	r.countIf(old > s.maxScale, "down to a new max-scale")
+	r.countIf(count == 0 && s.unrouted, "to zero without a route")
+	if count > s.maxScale || count < min(old, s.minScale) && !s.unrouted {
+		r.fail("bounds: %s is outside %d to %d", r.key.Name, s.minScale, s.maxScale)
+	}
+}
+
 // checkPending: a rise leaves at most max-pending-pods beyond the ready ones. A pod that has just gone counts while the writer's cache shows it.
 func (r *loopRevision) checkPending(s sent, count int32) {
-	most := min(max(countReady(r.pods), s.ready), r.replicas()) + r.maxPending
-	r.countIf(r.maxPending > 0 && count == most, "at max-pending-pods")
-	if r.maxPending > 0 && count > most {
+	most := min(max(countReady(r.pods), s.ready), r.replicas()) + s.settings.maxPending
+	r.countIf(s.settings.maxPending > 0 && count == most, "at max-pending-pods")
+	if s.settings.maxPending > 0 && count > most {
 		r.fail("max-pending-pods: %s may have %d pods", r.key.Name, most)
 	}
 }
 
-// checkPolicies: a move goes no further than its policy allows from the count of one period ago. min-scale and the first pod come first.
+// checkPolicies: a move goes no further than its policy allows from the count of one period ago. The bounds and the first pod come first,
+// and a revision without a route has no scale-down policy.
 // That moment is as uncertain as the time at which a change is seen: by a second, and by the length of the API server's faults since.
 // The last pod outlives the decision to end it, which may have been made at any time since the change before.
-func (r *loopRevision) checkPolicies(old, count int32) {
-	limit, name, direction := r.up, "scaleUp", int32(1)
+func (r *loopRevision) checkPolicies(s *revisionSettings, old, count int32) {
+	limit, name, direction := s.up, "scaleUp", int32(1)
 	if count < old {
-		limit, name, direction = r.down, "scaleDown", -1
+		limit, name, direction = s.down, "scaleDown", -1
 	}
-	if limit == (decider.Limit{}) || count > old && count <= max(r.minScale, 1) {
+	if limit == (decider.Limit{}) || count > old && count <= max(s.minScale, 1) || count < old && (s.unrouted || count >= s.maxScale) {
 		return
 	}
 	to := r.now() - limit.Period
@@ -100,6 +118,9 @@ func (r *loopRevision) checkPolicies(old, count int32) {
 		if delay.to > from {
 			from -= min(delay.to, r.now()) - delay.from
 		}
+	}
+	if s.since > 0 && from < s.since+longestLag {
+		return // A new policy has no record of the changes before it.
 	}
 	furthest := direction * old
 	for i, h := range r.history {
@@ -126,7 +147,7 @@ type rise struct {
 	blind bool
 }
 
-// checkPace: any T seconds add at most rate*T + max(1, rate) pods, across restarts and changes of leader.
+// checkPace: any T seconds add at most rate*T + max(1, rate) pods, across restarts and changes of leader. A new rate starts a new count.
 //
 // A revision's own pace has no slack. The cluster's budget is spent when a count is decided, so there T starts at the first
 // decision. A writer cannot count pods that it has not seen yet: with those rises, each writer has a max(1, rate) of its own.
@@ -150,18 +171,21 @@ func (l *loop) checkPace(next rise) {
 	}
 	for _, earlier := range slices.Backward(l.rises) {
 		pods := float64(earlier.pods)
-		if earlier.revision == r {
+		if earlier.revision == r && earlier.settings.paceVersion == next.settings.paceVersion {
 			own += pods
-			check("pace", own, r.pace, earlier.applied, 1)
+			check("pace", own, next.settings.pace, earlier.applied, 1)
+		}
+		if next.config == nil || earlier.config != next.config {
+			continue
 		}
 		if all += pods; !earlier.blind {
 			sighted += pods
 		}
 		writers[earlier.by], decided = true, min(decided, earlier.decided)
-		check("cluster pace", sighted, l.clusterPace, decided, 1)
-		check("cluster pace of all writers", all, l.clusterPace, decided, len(writers))
+		check("cluster pace", sighted, next.config.pace, decided, 1)
+		check("cluster pace of all writers", all, next.config.pace, decided, len(writers))
 	}
-	l.countIf(l.clusterPace > 0 && float64(next.pods)+1 > max(1, l.clusterPace), "at cluster pace")
+	l.countIf(next.config != nil && next.config.pace > 0 && float64(next.pods)+1 > max(1, next.config.pace), "at cluster pace")
 }
 
 // checkZero: when the last pod goes, no request runs or waits that the writer could have known of.
@@ -179,7 +203,7 @@ func (r *loopRevision) checkZero(s sent) {
 		if q.via != nil {
 			last := q.via.reported[s.by]
 			known = s.began-q.arrived > unheard || last.made > q.arrived && last.arrived < s.began
-			if q.via.draining && s.began-last.made > r.window && s.began < q.via.muted+time.Second {
+			if q.via.draining && s.began-last.made > s.settings.window && s.began < q.via.muted+time.Second {
 				r.counts["to zero with a request at an activator that was given up"]++
 				continue
 			}
@@ -224,12 +248,16 @@ func (r *loopRevision) countStates(holder *loopAutoscaler) {
 	}
 }
 
-// drained: in the end, with no excuse left, every request has got a pod.
-func (l *loop) drained() bool {
+// settled: in the end, with no excuse left, every request has got a pod, and every change by a user has taken effect.
+func (l *loop) settled() bool {
 	for _, r := range l.revisions {
+		problem := r.unsettled()
 		if slices.ContainsFunc(r.requests, func(q *loopRequest) bool { return !q.running }) {
+			problem = "still has requests without a pod"
+		}
+		if problem != "" {
 			if l.now() > loopLength+drainLimit {
-				l.fail("waiting: %s still has requests without a pod", r.key.Name)
+				l.fail("in the end: %s %s", r.key.Name, problem)
 			}
 			return false
 		}

@@ -21,6 +21,7 @@ var mustReach = []string{
 	"message lost", "message repeated", "message overtaken", "sample forwarded", "woken over the socket", "direct request",
 	"write refused", "answer lost", "write cut off", "lease handed over", "lease taken from a holder", "several writers", "only autoscaler restarted",
 	"rise", "fall", "to zero", "from zero", "long request alone", "held for missing load",
+	"deleted under load", "write to a deleted revision", "route taken from running pods", "to zero without a route",
 	"at max-scale", "at pace", "at cluster pace", "at max-pending-pods", "at scaleUp policy", "at scaleDown policy",
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/collector"
 )
 
@@ -140,6 +141,25 @@ func TestASuccessorDoesNotUndoTheLastScaleDown(t *testing.T) {
 						l.fail("the count rose again at %.3fs, with no request", l.rises[rises].applied.Seconds())
 					}
 				})
+			})
+		},
+	}.run(t)
+}
+
+// Few seeds lower max-scale below the count, so this scenario always does.
+func TestALowerMaxScaleAppliesAtOnceDespiteAScaleDownPolicy(t *testing.T) {
+	settings := revisionSettings{maxScale: 6, down: decider.Limit{Value: 1, Period: time.Minute}, window: 6 * time.Second, startup: time.Second}
+	scenario{
+		revisions: []revisionSettings{settings},
+		script: func(l *loop) {
+			r, lower := l.revisions[0], settings
+			lower.maxScale = 2
+			l.at(10, func() { r.send(12, time.Minute) })
+			l.at(30, func() { r.configure(lower) })
+			l.at(31, func() {
+				if before := r.history[len(r.history)-2].count; before != 6 || r.replicas() != 2 {
+					l.fail("the count went from %d to %d, want from 6 to 2", before, r.replicas())
+				}
 			})
 		},
 	}.run(t)

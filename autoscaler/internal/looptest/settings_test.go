@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	autoscalingapi "knative.dev/serving/pkg/apis/autoscaling"
 
 	"github.com/swell/swell/autoscaler/decider"
@@ -23,6 +24,20 @@ type revisionSettings struct {
 	// slots is the container concurrency, and startup the least time that a pod takes to become ready.
 	slots   int
 	startup time.Duration
+
+	// unrouted says that no route reaches the revision.
+	unrouted bool
+	// since is when these settings were made, and paceVersion counts the changes of the pace.
+	since       time.Duration
+	paceVersion int
+}
+
+const clusterPaceKey = "cluster-scale-up-replicas-per-second"
+
+// clusterConfig is one version of config-autoscaler, and the pace in it, in pods per second.
+type clusterConfig struct {
+	*corev1.ConfigMap
+	pace float64
 }
 
 func drawRevision(d dice) revisionSettings {

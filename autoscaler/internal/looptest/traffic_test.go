@@ -42,6 +42,13 @@ func (r *loopRevision) planRequests() {
 }
 
 func (r *loopRevision) arrive(length time.Duration) {
+	if r.unrouted {
+		r.successor.arrive(length)
+		return
+	}
+	if r.deleted {
+		return
+	}
 	q := &loopRequest{arrived: r.now(), length: length, counted: r.now()}
 	open := slices.DeleteFunc(slices.Clone(r.activators), func(v *loopActivator) bool { return v.draining })
 	switch {

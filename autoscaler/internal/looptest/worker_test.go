@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"knative.dev/pkg/controller"
 )
 
@@ -14,8 +15,8 @@ type loopWorker struct {
 	revision   *loopRevision
 	dice       dice
 	cached     [objectKinds][]runtime.Object
-	// ready is the pods that the cache shows as ready, and readyThen those at the start of the last reconcile.
-	ready, readyThen int32
+	// shown is what the caches show, and shownThen what they showed at the start of the last reconcile.
+	shown, shownThen shown
 
 	begin       chan struct{}
 	busy, again bool
@@ -24,6 +25,14 @@ type loopWorker struct {
 	// since is when the work that is not yet done came up. unwritten says that the last write of the replicas failed.
 	since, next time.Duration
 	unwritten   bool
+}
+
+// shown is what an autoscaler's caches show of a revision.
+type shown struct {
+	ready    int32
+	settings *revisionSettings
+	// uid is the PodAutoscaler's.
+	uid types.UID
 }
 
 type workerKey struct{}
@@ -52,7 +61,7 @@ func (w *loopWorker) start() {
 	if a.stopping {
 		return
 	}
-	w.again, w.readyThen, w.next = false, w.ready, a.now()
+	w.again, w.shownThen, w.next = false, w.shown, a.now()
 	w.begin <- struct{}{}
 }
 

@@ -40,11 +40,10 @@ type loop struct {
 	dice
 	agenda
 
-	configMap   *corev1.ConfigMap
-	clusterPace float64
-	buckets     *hash.BucketSet
-	leases      map[string]*loopLease
-	revisions   []*loopRevision
+	config    *clusterConfig
+	buckets   *hash.BucketSet
+	leases    map[string]*loopLease
+	revisions []*loopRevision
 	// ready names the activators that the API server shows as ready, and version counts its changes of any kind.
 	ready   []string
 	version int
@@ -102,22 +101,21 @@ func (l *loop) drawWorld() {
 
 // install writes config-autoscaler, and makes one lease for each bucket.
 func (l *loop) install(clusterPace float64, gracePeriod string, buckets uint32) {
-	l.clusterPace = clusterPace
-	l.configMap = &corev1.ConfigMap{
+	l.config = &clusterConfig{&corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: asconfig.ConfigName},
-		Data:       map[string]string{"cluster-scale-up-replicas-per-second": fmt.Sprint(clusterPace), "scale-to-zero-grace-period": gracePeriod},
-	}
+		Data:       map[string]string{clusterPaceKey: fmt.Sprint(clusterPace), "scale-to-zero-grace-period": gracePeriod},
+	}, clusterPace}
 	l.buckets = bucket.AutoscalerBucketSet(buckets)
 	for _, name := range l.buckets.BucketList() {
 		l.leases[name] = &loopLease{}
 	}
-	l.tell("%d buckets, %v", len(l.leases), l.configMap.Data)
+	l.tell("%d buckets, %v", len(l.leases), l.config.Data)
 }
 
-// checkRegularly ends the run when an invariant is broken, or when the last request has got a pod.
+// checkRegularly ends the run when an invariant is broken, or when all has settled after the last request.
 func (l *loop) checkRegularly() {
 	l.every(500*milli, func() bool {
-		if l.checkWaiting(); l.broken != "" || l.now() >= loopLength && l.drained() {
+		if l.checkWaiting(); l.broken != "" || l.now() >= loopLength && l.settled() {
 			l.finish()
 		}
 		return true
