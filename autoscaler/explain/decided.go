@@ -20,7 +20,7 @@ func Summary(d *decider.Decision, load decider.Load) Revision {
 	}
 }
 
-// Stages returns what each made of a decision's number.
+// Stages returns the count after each stage of a decision, and why.
 func Stages(d *decider.Decision) []Stage {
 	stages := make([]Stage, decider.Stages)
 	for stage := range decider.Stages {

@@ -1,5 +1,11 @@
-// Package explain is the answer to "why does this revision have this many pods", as the
+// Package explain defines the answer to "why does this revision have this many pods?", as the
 // autoscaler serves it and swell explain prints it.
+//
+// A [Revision] has the load that the last decision saw, the count after each [Stage] of that decision, and the [Hold]
+// that keeps the count where it is. [Routes] serves them as JSON.
+//
+// Callers come through the API server's proxy, which does not say who they are. So each presents a [Claim] with the
+// PodAutoscaler's UID, which only someone who may read that object can know.
 package explain
 
 import "time"
@@ -43,7 +49,7 @@ type Hold struct {
 	// Stage is the name of one of the stages, "reconciler" or "hpa".
 	Stage string `json:"stage"`
 	Says  string `json:"says"`
-	// Until is when it lets go if the load stays as it is. Where no clock decides that, Awaits says what does.
+	// Until is when the hold ends if the load stays as it is. If an event ends it instead, Awaits names that event.
 	Until  time.Time `json:"until,omitzero"`
 	Awaits string    `json:"awaits,omitempty"`
 }
@@ -66,7 +72,7 @@ type Load struct {
 	Recovered bool `json:"recovered,omitempty"`
 }
 
-// Stage is what one step made of the number. Says is empty if it left the number alone.
+// Stage is the count after one step of a decision. Says is empty if the step did not change the count.
 type Stage struct {
 	Name     string `json:"name"`
 	Replicas int32  `json:"replicas"`
@@ -82,7 +88,7 @@ type Setting struct {
 	Via string `json:"via,omitempty"`
 }
 
-// Change is one change of the count, or all the steps so far of a paced one.
+// Change is one change of the count, or all the steps so far of a rate-limited scale-up.
 type Change struct {
 	// Time and Reason are those of the last step.
 	Time time.Time `json:"time"`

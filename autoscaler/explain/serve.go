@@ -8,11 +8,11 @@ import (
 )
 
 const (
-	// SummariesPath answers with a Revision, less its stages, settings and changes, for each true claim.
+	// SummariesPath answers each valid claim with a Revision that has no stages, settings or changes.
 	SummariesPath = "/v1/summaries"
-	// ClaimsHeader holds them as Claim.String gives them, split by commas.
+	// ClaimsHeader holds the claims as NAMESPACE/NAME/UID, separated by commas.
 	ClaimsHeader = "Swell-Revisions"
-	// MostClaims is the limit for one request.
+	// MostClaims is the most claims that one request may have.
 	MostClaims = 50
 )
 
@@ -23,8 +23,8 @@ type Claim struct {
 
 func (c Claim) String() string { return c.Namespace + "/" + c.Name + "/" + c.UID }
 
-// Routes serves Path and SummariesPath. find leaves out what a summary lacks unless whole is set.
-func Routes(find func(claim Claim, whole bool) (Revision, bool)) *http.ServeMux {
+// Routes serves Path and SummariesPath. Unless detailed is set, find should leave out the stages, settings and changes.
+func Routes(find func(claim Claim, detailed bool) (Revision, bool)) *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+Path+"{namespace}/{name}", func(w http.ResponseWriter, r *http.Request) {
 		if revision, found := find(Claim{r.PathValue("namespace"), r.PathValue("name"), r.Header.Get(UIDHeader)}, true); found {

@@ -5,7 +5,7 @@ import "time"
 const (
 	// ShadowService serves the routes of Service for a Swell that only watches, and ComparisonsPath.
 	ShadowService = "swell-shadow:http"
-	// ComparisonsPath answers with the Comparison of each true claim's service.
+	// ComparisonsPath answers with the Comparison of each valid claim's service.
 	ComparisonsPath = "/v1/comparisons"
 )
 

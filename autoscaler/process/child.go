@@ -86,7 +86,7 @@ func (c *child) kill() {
 	_ = c.guard.Wait() // It was killed.
 }
 
-// signal is safe until the guard is waited for: so long, its id names no other group.
+// signal sends a signal to the process group. Until the guard has been waited for, no other group can have its id.
 func (c *child) signal(signal syscall.Signal) {
 	_ = syscall.Kill(-c.guard.Process.Pid, signal) // The group may be empty.
 }

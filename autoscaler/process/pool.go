@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A process that dies is started again after a pause, which doubles while it keeps dying young.
+	// A process that dies is started again after a pause, which doubles while it keeps dying soon after its start.
 	firstPause, longestPause = 100 * time.Millisecond, 5 * time.Second
 	pollInterval             = 10 * time.Millisecond
 	// slowStart is when a process that does not listen is worth a warning.
@@ -49,7 +49,7 @@ func (p *pool) state() State {
 	return State{Asked: int32(len(p.slots)), Ready: int32(len(p.addresses())), Alive: p.alive}
 }
 
-// scale gives up the processes that are still starting first, and then the least busy.
+// scale starts or stops processes. It stops those that are still starting first, and then the least busy.
 func (p *pool) scale(count int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -60,17 +60,17 @@ func (p *pool) scale(count int) {
 		p.alive++
 		p.running.Go(func() { p.supervise(ctx, s) })
 	}
-	worth := map[*slot]int{}
+	busyness := map[*slot]int{}
 	for _, s := range p.slots {
 		if s.address != "" {
-			worth[s] = 1 + p.options.Router.Running(s.address)
+			busyness[s] = 1 + p.options.Router.Running(s.address)
 		}
 	}
-	slices.SortStableFunc(p.slots, func(a, b *slot) int { return cmp.Compare(worth[b], worth[a]) })
-	spare := slices.Clone(p.slots[count:])
+	slices.SortStableFunc(p.slots, func(a, b *slot) int { return cmp.Compare(busyness[b], busyness[a]) })
+	victims := slices.Clone(p.slots[count:])
 	p.slots = p.slots[:count]
 	p.options.Router.Route(p.addresses())
-	for _, s := range spare {
+	for _, s := range victims {
 		s.stop()
 	}
 }

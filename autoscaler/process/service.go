@@ -1,6 +1,10 @@
 //go:build unix
 
 // Package process scales an HTTP server as local processes, which stand in for pods.
+//
+// A [Service] has the same multiscaler and last-pod rules as a cluster. The caller feeds [Service.Scaler] with load reports,
+// and sends requests to the addresses that its [Router] is given. Each process gets a free port in $PORT, and is ready
+// once it listens there. A process that dies is restarted, and one that is scaled away finishes its requests first.
 package process
 
 import (
@@ -63,7 +67,7 @@ type Service struct {
 	options Options
 	owner   owner.Owner
 	pool    *pool
-	wake    chan struct{}
+	woken   chan struct{}
 	changes owner.Changes
 }
 
@@ -72,13 +76,13 @@ func New(options Options) (*Service, error) {
 	if _, err := exec.LookPath(options.Command[0]); err != nil {
 		return nil, fmt.Errorf("cannot run the command: %w", err)
 	}
-	s := &Service{options: options, wake: make(chan struct{}, 1)}
+	s := &Service{options: options, woken: make(chan struct{}, 1)}
 	options.Spec.BurstCapacity = -1 // Every request passes the activator.
 	s.owner = owner.Owner{
-		Scaler: multiscaler.New(func(collector.Key) { s.poke() }),
+		Scaler: multiscaler.New(func(collector.Key) { s.wake() }),
 		Key:    options.Key, Spec: options.Spec, Retention: options.Retention,
 	}
-	s.pool = newPool(&s.options, s.poke)
+	s.pool = newPool(&s.options, s.wake)
 	s.owner.Plan(0, 0, time.Now())
 	return s, nil
 }
@@ -95,7 +99,7 @@ func (s *Service) Run(ctx context.Context) {
 	for {
 		s.reconcile(time.Now())
 		select {
-		case <-s.wake:
+		case <-s.woken:
 		case <-tick.C:
 		case <-ctx.Done():
 			return
@@ -103,9 +107,9 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-func (s *Service) poke() {
+func (s *Service) wake() {
 	select {
-	case s.wake <- struct{}{}:
+	case s.woken <- struct{}{}:
 	default:
 	}
 }
@@ -118,7 +122,7 @@ func (s *Service) reconcile(now time.Time) {
 		s.changes.Add(state.Asked, plan.Count, plan.Reason(), false, now)
 		s.pool.scale(int(plan.Count))
 		state = s.pool.state()
-		s.poke() // The limits count the change once they have seen it.
+		s.wake() // Rate limits count the change from when the multiscaler sees it.
 	}
 	if s.options.Observe != nil {
 		state.Load, state.Reason = plan.Status.Load, plan.Reason()

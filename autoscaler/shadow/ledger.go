@@ -9,17 +9,18 @@ import (
 // ledger holds one service's sums.
 type ledger struct {
 	explain.Comparison
-	// open is what has held since the last step.
+	// open is the state since the last step, which has yet to be added to the sums.
 	open levels
 }
 
-// levels are those of all of a service's revisions.
+// levels are the pod counts and states of all of a service's revisions together.
 type levels struct {
 	revisions      int
 	knative, swell int64
 	unseen, short  bool
 }
 
+// enter adds a revision to the open levels, and counts the pods that it has started since the last step.
 func (l *ledger) enter(r *revision) {
 	l.open.revisions++
 	l.open.knative += int64(r.Replicas)

@@ -7,7 +7,7 @@ import (
 	"github.com/swell/swell/autoscaler/internal/owner"
 )
 
-// firstGuess is a pod's start until a real one has been seen. It is the simulator's default.
+// firstGuess is the pod start-up time until a real one has been measured. It is the simulator's default.
 const firstGuess = 10 * time.Second
 
 // pods are those that Swell would have. Each takes as long to start as Knative's last did.
@@ -16,13 +16,13 @@ type pods struct {
 	// The time of a starting pod is when it was asked for.
 	starting owner.StartingPods
 	startup  time.Duration
-	// rising is since when Knative has waited for a pod to become ready. It is zero while it waits for none.
+	// rising is when Knative began to wait for a pod to become ready. It is zero while it waits for none.
 	rising time.Time
 }
 
 func (p *pods) asked() int32 { return p.ready + p.starting.Count() }
 
-// learn times the real pods.
+// learn measures the start-up time of the real pods.
 func (p *pods) learn(before, after *Observed, now time.Time) {
 	if after.Ready > before.Ready && !p.rising.IsZero() {
 		p.startup, p.rising = now.Sub(p.rising), time.Time{}
@@ -44,7 +44,7 @@ func (p *pods) scale(count int32, now time.Time) {
 	p.ready = min(p.ready, count)
 }
 
-// mirror makes them the real ones.
+// mirror copies Knative's counts.
 func (p *pods) mirror(o *Observed, now time.Time) {
 	p.ready, p.starting = min(o.Ready, o.Replicas), owner.StartingPods{}
 	p.scale(o.Replicas, now)

@@ -12,7 +12,7 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-// full is the share of their slots above which pods are taken to keep requests waiting in the activator.
+// full is the share of the pods' concurrency limit above which requests are assumed to wait in the activator.
 const full = 0.9
 
 // revision is one that Knative scales, with the pods that Swell would give it.
@@ -28,11 +28,11 @@ type revision struct {
 	grace       time.Duration
 
 	owner owner.Owner
-	// following says that Swell decides. Until a new revision is ready, it would do as Knative does.
-	following bool
-	plan      owner.Plan
-	pods      pods
-	changes   owner.Changes
+	// deciding says that Swell sets the count. Until a new revision is ready, the count is Knative's.
+	deciding bool
+	plan     owner.Plan
+	pods     pods
+	changes  owner.Changes
 	// direct is when requests would last have bypassed the activator.
 	direct time.Time
 
@@ -54,13 +54,13 @@ func (r *revision) observe(o Observed, cluster *settings.Cluster, now time.Time)
 	}
 	r.pods.learn(&r.Observed, &o, now)
 	r.Observed, r.seen, r.owner.Spec.Unreachable = o, now, o.Unreachable
-	if !r.following {
+	if !r.deciding {
 		r.pods.mirror(&o, now)
-		r.plan, r.following = r.owner.Plan(o.Replicas, r.pods.ready, now), o.Initialized
+		r.plan, r.deciding = r.owner.Plan(o.Replicas, r.pods.ready, now), o.Initialized
 	}
 }
 
-// measure takes the last second's report, or nil if the revision has no pod to ask.
+// measure gives the last second's load to the multiscaler. report is nil if the revision has no pod to scrape.
 func (r *revision) measure(report *collector.Report, seconds float64, now time.Time) {
 	load := collector.Sample{Source: "shadow", Key: r.Key}
 	switch {
@@ -86,7 +86,7 @@ func (r *revision) measure(report *collector.Report, seconds float64, now time.T
 }
 
 func (r *revision) scale(now time.Time) {
-	if !r.following {
+	if !r.deciding {
 		return
 	}
 	r.pods.advance(now)
@@ -105,6 +105,7 @@ func (r *revision) scale(now time.Time) {
 	}
 }
 
+// short reports whether Swell's ready pods are fewer than Knative's, and too few for the load.
 func (r *revision) short() bool {
 	load := r.load.Concurrency
 	if r.owner.Spec.Metric == decider.RPS {
@@ -113,11 +114,11 @@ func (r *revision) short() bool {
 	return r.pods.ready < min(r.Ready, r.Replicas) && load > float64(r.pods.ready)*r.owner.Spec.Capacity
 }
 
-func (r *revision) explain(whole bool) explain.Revision {
-	answer := r.plan.Explain(whole)
+func (r *revision) explain(detailed bool) explain.Revision {
+	answer := r.plan.Explain(detailed)
 	answer.Namespace, answer.Name, answer.Time, answer.Shadow = r.Key.Namespace, r.Key.Name, r.seen, true
 	answer.Replicas, answer.Ready = r.pods.asked(), r.pods.ready
-	if !whole {
+	if !detailed {
 		return answer
 	}
 	answer.Changes = append(answer.Changes, r.changes.List()...)

@@ -1,4 +1,10 @@
-// Package shadow decides for revisions that Knative scales, and adds up what both would cost. It has no way to write.
+// Package shadow shows what Swell would do for revisions that Knative scales. It cannot write to a cluster.
+//
+// Once a second, [Shadow.Step] takes the revisions as Kubernetes shows them and the load scraped from their pods. A real
+// multiscaler decides on that load, and its decisions scale imaginary pods that start as slowly as the real ones last did.
+// The pod-seconds of both sides are added up for each service, and [Shadow.Handler] serves the sums.
+//
+// Requests that wait in Knative's activator reach no pod, so the shadow cannot see them. It counts such time as unseen.
 package shadow
 
 import (
@@ -13,7 +19,7 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-// longestStep keeps a time in which the shadow stood still out of the sums.
+// longestStep is the most time that one step adds to the sums, so that a stall of the shadow does not distort them.
 const longestStep = 5 * collector.Interval
 
 // Observed is what Kubernetes shows of a revision.
@@ -36,8 +42,8 @@ type Shadow struct {
 	cluster   *settings.Cluster
 	revisions map[collector.Key]*revision
 	ledgers   map[collector.Key]*ledger
-	// stepped is the time of the last step, and beaten that of the last beat.
-	stepped, beaten time.Time
+	// stepped is the time of the last step, and ticked that of the last tick.
+	stepped, ticked time.Time
 }
 
 // New returns a shadow with the default settings.
@@ -57,7 +63,7 @@ func (s *Shadow) Configure(data map[string]string) []settings.Problem {
 	return problems
 }
 
-// Step takes all revisions, and the scraper's reports of all their requests. It is due every collector.Interval.
+// Step decides for all revisions, given the scraper's reports of all their requests. Call it every collector.Interval.
 func (s *Shadow) Step(all []Observed, reports []collector.Report, now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -77,8 +83,8 @@ func (s *Shadow) Step(all []Observed, reports []collector.Report, now time.Time)
 		r.measure(scraped[observed.Key], passed, now)
 	}
 	s.scaler.Resume(now)
-	if now.Sub(s.beaten) > decider.Beat-collector.Interval/2 {
-		s.beaten = now
+	if now.Sub(s.ticked) > decider.Beat-collector.Interval/2 {
+		s.ticked = now
 		s.scaler.Beat(now)
 	}
 	for key, r := range s.revisions {
@@ -112,8 +118,8 @@ func (s *Shadow) revision(observed Observed, now time.Time) *revision {
 
 // Handler serves the routes of package explain.
 func (s *Shadow) Handler() http.Handler {
-	mux := explain.Routes(func(claim explain.Claim, whole bool) (explain.Revision, bool) {
-		return ask(s, claim, func(r *revision) explain.Revision { return r.explain(whole) })
+	mux := explain.Routes(func(claim explain.Claim, detailed bool) (explain.Revision, bool) {
+		return ask(s, claim, func(r *revision) explain.Revision { return r.explain(detailed) })
 	})
 	mux.Handle("GET "+explain.ComparisonsPath, explain.ForEachClaim(func(claim explain.Claim) (explain.Comparison, bool) {
 		return ask(s, claim, func(r *revision) explain.Comparison { return r.ledger.Comparison })

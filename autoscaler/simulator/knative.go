@@ -32,8 +32,8 @@ type knative struct {
 	// revision, and announced is the part of this second's load that it has sent in advance.
 	reported, announced float64
 	tracked             bool
-	// poked says that load has come while the scaler wants no pod, so that it looks before its beat.
-	poked bool
+	// woken says that load has come while the scaler wants no pod, so that it decides before its next tick.
+	woken bool
 	// active says that requests are present.
 	active bool
 
@@ -66,8 +66,8 @@ func (k *knative) spec() *scaling.DeciderSpec {
 	}
 }
 
-// hear turns the meter's batch into Knative's stats: one at once for the first request after an idle second, and each second's average.
-func (k *knative) hear(batch collector.Batch, now time.Time) {
+// receive turns the meter's batch into Knative's stats: one at once for the first request after an idle second, and each second's average.
+func (k *knative) receive(batch collector.Batch, now time.Time) {
 	var total float64
 	k.active = false
 	for _, report := range batch.Reports {
@@ -77,7 +77,7 @@ func (k *knative) hear(batch collector.Batch, now time.Time) {
 		k.active = report.Running+report.Waiting > 0
 	}
 	if !k.tracked && (k.active || total > k.reported) {
-		k.tracked, k.announced, k.poked = true, 1, k.desired == 0
+		k.tracked, k.announced, k.woken = true, 1, k.desired == 0
 		k.windows.record(now, 1)
 	}
 	if batch.Urgent {
@@ -88,16 +88,16 @@ func (k *knative) hear(batch collector.Batch, now time.Time) {
 	if k.tracked || k.ready > 0 && k.settings.Spec.BurstCapacity != -1 {
 		k.windows.record(now, max(0, load-k.announced))
 	}
-	k.poked = k.poked || k.desired == 0 && load > k.announced
+	k.woken = k.woken || k.desired == 0 && load > k.announced
 	k.reported, k.announced, k.tracked = total, 0, k.active || load > 0
 }
 
-func (k *knative) decide(asked, ready int32, beat bool, now time.Time) int32 {
+func (k *knative) decide(asked, ready int32, tick bool, now time.Time) int32 {
 	if k.ready = readyPods(ready); k.scaler == nil {
 		k.begin(asked, now)
 	}
-	if beat || k.poked {
-		k.desired, k.poked = k.scaler.Scale(silent, now).DesiredPodCount, false
+	if tick || k.woken {
+		k.desired, k.woken = k.scaler.Scale(silent, now).DesiredPodCount, false
 	}
 	spec := k.lastPod.Observe(k.settings.Spec, ready)
 	k.kept = k.lastPod.Keep(spec, k.settings.Retention, spec.Bound(k.desired), asked, now)
@@ -112,7 +112,7 @@ func (k *knative) begin(asked int32, now time.Time) {
 	spec := k.spec()
 	k.desired, k.scaler = asked, scaling.New(attribute.NewSet(), noop.NewMeterProvider(), key.Namespace, key.Name, &k.windows, &k.ready, spec)
 	if k.ready > 1 {
-		// It has started a panic on the real clock. One look with no threshold moves that to ours.
+		// It has started a panic on the real clock. One decision with a threshold of 0 restarts it on the virtual clock.
 		spec.PanicThreshold = 0
 		k.scaler.Scale(silent, now)
 		k.scaler.Update(k.spec())

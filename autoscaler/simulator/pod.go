@@ -14,9 +14,9 @@ type pod struct {
 	// work is what a request would have got done by at, had it run from the pod's start.
 	work, at time.Duration
 	running  ordered[task]
-	// ends is when its next request does.
+	// ends is when its next request ends.
 	ends time.Duration
-	// open and busy are its places in the heaps of those names.
+	// open and busy are its indexes in the heaps of those names.
 	open, busy int
 }
 

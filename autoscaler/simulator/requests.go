@@ -129,12 +129,13 @@ func (r *requests) seat(p *pod, metered collector.Request, duration, now time.Du
 	r.file(p)
 }
 
+// file updates the pod's places in the open and busy heaps.
 func (r *requests) file(p *pod) {
 	r.open.file(p, !p.draining && (r.slots == 0 || p.running.Len() < r.slots))
 	r.busy.file(p, p.running.Len() > 0)
 }
 
-// scale gives up the ready pods with the fewest requests, which then finish those.
+// scale removes the ready pods with the fewest requests. They finish those requests first.
 func (r *requests) scale(count int32, readyAt time.Duration) {
 	r.count.scale(count, readyAt)
 	keep := int(r.count.ready)

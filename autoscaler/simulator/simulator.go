@@ -1,4 +1,10 @@
 // Package simulator runs the multiscaler, or Knative's scaler, over simulated pods on a virtual clock. A run is deterministic.
+//
+// [Run] plays one of two inputs. A trace is single requests: each waits for a free slot on a ready pod, and then takes its
+// duration. A load is a concurrency over time, which stays the same whatever the pods do. Either reaches the scaler as an
+// activator's reports. The scaler's count takes effect at once, and new pods are ready after [Options.Startup].
+//
+// There is no network and no API server, so nothing is late or lost. The [Result] has the cost, the waits, and every change with its reason.
 package simulator
 
 import (

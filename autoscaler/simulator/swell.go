@@ -17,7 +17,7 @@ type swell struct {
 	asked, ready int32
 	stale        bool
 	resume       time.Time
-	// shift leads from the simulator's dates to those that a schedule sees.
+	// shift is added to the simulator's time to get the date that a schedule sees.
 	shift time.Duration
 	// rescheduled is when the schedule next changes a bound.
 	rescheduled time.Time
@@ -37,18 +37,18 @@ func (s *swell) configure(revision settings.Revision) {
 	s.rescheduled = time.Time{}
 }
 
-func (s *swell) hear(batch collector.Batch, now time.Time) {
+func (s *swell) receive(batch collector.Batch, now time.Time) {
 	s.owner.Scaler.Receive(batch, now.Add(s.shift))
 	s.resume = s.owner.Scaler.Due()
 }
 
-func (s *swell) decide(asked, ready int32, beat bool, now time.Time) int32 {
+func (s *swell) decide(asked, ready int32, tick bool, now time.Time) int32 {
 	now = now.Add(s.shift)
 	if schedule := s.owner.Spec.Schedule; schedule != nil && !now.Before(s.rescheduled) {
 		s.rescheduled, s.stale = cmp.Or(schedule.Next(now), now.Add(overtime)), true
 	}
 	switch {
-	case beat:
+	case tick:
 		s.owner.Scaler.Beat(now)
 	case !s.resume.IsZero() && !s.resume.After(now):
 		s.owner.Scaler.Resume(now)

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// instant is the least that anything takes. The first decision comes that long after the start.
+	// instant is the shortest time that anything takes. The first decision comes that long after the start.
 	instant    = time.Millisecond
 	never      = time.Duration(math.MaxInt64)
 	maxChanges = 1_000_000
@@ -27,10 +27,10 @@ var (
 
 // service is pods, the requests that they serve, and the activator in front of them.
 type service interface {
-	// advance does all that is due at now, and next is when more is.
+	// advance handles every event that is due at now. next returns the time of the next event.
 	advance(now time.Duration)
 	next() time.Duration
-	// scale gives up the pods that are still starting first.
+	// scale sets the count. It removes starting pods before ready ones.
 	scale(count int32, readyAt time.Duration)
 	// refuse turns away the requests that wait and those that come, until it is called with false.
 	refuse(all bool, now time.Duration)
@@ -45,11 +45,11 @@ type service interface {
 // scaler is an autoscaler and its reconciler.
 type scaler interface {
 	configure(settings.Revision)
-	hear(batch collector.Batch, now time.Time)
-	// decide is called at each step, and again after each change.
-	decide(asked, ready int32, beat bool, now time.Time) int32
+	receive(batch collector.Batch, now time.Time)
+	// decide returns the count to put in force. tick says that the regular 2 s decision is due.
+	decide(asked, ready int32, tick bool, now time.Time) int32
 	reason() string
-	// due is when it next wants a step between the seconds. It is zero if it wants none.
+	// due is when it needs a step before the next full second. It is zero if it needs none.
 	due() time.Time
 	// refuses says that the revision is paused at zero.
 	refuses() bool
@@ -120,7 +120,7 @@ func (w *world) step() {
 	regular := w.now%collector.Interval == 0
 	if batch, sent := w.service.report(w.now, regular); sent {
 		w.quiet = len(batch.Reports) == 0
-		w.scaler.hear(batch, now)
+		w.scaler.receive(batch, now)
 	}
 	w.reconcile(false)
 	if w.now%decider.Beat == 0 {
@@ -129,9 +129,9 @@ func (w *world) step() {
 }
 
 // reconcile carries out what has been decided. A second change has to wait for the next instant.
-func (w *world) reconcile(beat bool) {
+func (w *world) reconcile(tick bool) {
 	now := start.Add(w.now)
-	count := w.scaler.decide(w.asked, int32(w.service.level().Ready), beat, now)
+	count := w.scaler.decide(w.asked, int32(w.service.level().Ready), tick, now)
 	if count != w.asked && w.timeline[len(w.timeline)-1].Seconds < w.now.Seconds() {
 		w.timeline = append(w.timeline, Change{w.now.Seconds(), count, w.scaler.reason()})
 		w.service.scale(count, w.now+w.startup)
@@ -157,11 +157,11 @@ func (w *world) next() time.Duration {
 	if due := w.scaler.due(); !due.IsZero() {
 		next = min(next, max(due.Sub(start), w.now+instant))
 	}
-	tick := w.now.Truncate(collector.Interval) + collector.Interval
+	second := w.now.Truncate(collector.Interval) + collector.Interval
 	if w.asked == 0 && w.quiet && w.scaler.asleep() {
-		tick = max(tick, (next - 1).Truncate(decider.Beat))
+		second = max(second, (next - 1).Truncate(decider.Beat))
 	}
-	return min(next, tick)
+	return min(next, second)
 }
 
 // pass lets time go by in which nothing changes.

@@ -1,4 +1,4 @@
-// Command autoscaler-hpa takes the place of Knative's, which serves the hpa class.
+// Command autoscaler-hpa replaces Knative's component of that name. It gives each revision of the hpa class a HorizontalPodAutoscaler.
 package main
 
 import (
@@ -10,6 +10,6 @@ import (
 
 func main() {
 	defaults.Apply()
-	// The name is the stock component's, since its leases and its log level go by it.
+	// The name is the stock component's, since its leases and its log level are named after it.
 	sharedmain.Main("hpaautoscaler", hpa.NewController)
 }

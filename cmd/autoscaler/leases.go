@@ -15,7 +15,7 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// announce tells the activators which leases are in the hands of an autoscaler that hears NATS.
+// announce tells the activators every second which leases this autoscaler holds, so that they know that reports over NATS reach a writer.
 func announce(ctx context.Context, leads func() []collector.Lead, publish func(collector.Lead)) {
 	wait.Until(func() {
 		for _, lead := range leads() {

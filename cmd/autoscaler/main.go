@@ -1,4 +1,5 @@
-// Command autoscaler takes the place of Knative's.
+// Command autoscaler replaces Knative's autoscaler. It receives load reports over NATS and over Knative's stats socket,
+// decides each revision's count, and runs the controller that writes it.
 package main
 
 import (
@@ -25,7 +26,7 @@ func main() {
 }
 
 func run(ctx context.Context, c *boot.Component) error {
-	// Nothing can be lost before we subscribe, and by then there is a multiscaler.
+	// The bus reports lost messages only after we subscribe, and scaler is set by then.
 	var scaler *multiscaler.Multiscaler
 	bus, err := c.Bus(ctx, func() { scaler.Lost(time.Now()) })
 	if err != nil {

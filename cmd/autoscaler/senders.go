@@ -30,7 +30,7 @@ const networksVariable = "STATS_NETWORKS"
 // istioSidecarIPv6 is where Istio's sidecar connects from in an IPv6 pod. Unlike its 127.0.0.6, this is not a loopback address.
 var istioSidecarIPv6 = netip.MustParseAddr("::6")
 
-// senders are who may send stats: activators, and autoscalers that forward theirs. Stock ones have no credentials, so it goes by address.
+// senders decides who may send stats: activators, and autoscalers that forward them. Stock components have no credentials, so it checks addresses.
 type senders struct {
 	pods      corelisters.PodLister
 	networks  []netip.Prefix
@@ -79,7 +79,7 @@ func (s *senders) admit(peer netip.Addr) bool {
 	return false
 }
 
-// runsAt holds for a pod that drains too. One that has ended still shows its address, which another may have by now.
+// runsAt reports whether the pod has the address, even while it drains. An ended pod still shows an address that another may have by now.
 func runsAt(pod *corev1.Pod, address netip.Addr) bool {
 	return !kube.PodEnded(pod) && slices.Contains(pod.Status.PodIPs, corev1.PodIP{IP: address.String()})
 }

@@ -1,4 +1,4 @@
-// Command shadow decides beside a Knative that stays in charge. It only reads.
+// Command shadow shows what Swell would do in a cluster that Knative still scales. It only reads.
 package main
 
 import (

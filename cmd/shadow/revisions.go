@@ -21,7 +21,7 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// watchRevisions follows those of the default class until ctx ends. It returns once it knows all that exist.
+// watchRevisions watches the revisions of the default class until ctx ends. It returns once its caches have synced.
 func watchRevisions(ctx context.Context, kube kubernetes.Interface, knative servingclient.Interface) (list func() []shadow.Observed, err error) {
 	autoscalers := autoscalinginformers.NewPodAutoscalerInformer(knative, metav1.NamespaceAll, 0, nil)
 	deployments := appsinformers.NewFilteredDeploymentInformer(kube, metav1.NamespaceAll, 0, nil,
@@ -58,14 +58,15 @@ func observe(pa *v1alpha1.PodAutoscaler, deployment *appsv1.Deployment) shadow.O
 	}
 }
 
+// trim keeps only the fields that observe reads of a Deployment, and drops the managed fields of a PodAutoscaler.
 func trim(object any) (any, error) {
-	switch whole := object.(type) {
+	switch full := object.(type) {
 	case *v1alpha1.PodAutoscaler:
-		whole.ManagedFields = nil
+		full.ManagedFields = nil
 	case *appsv1.Deployment:
 		return &appsv1.Deployment{
-			ObjectMeta: metav1.ObjectMeta{Namespace: whole.Namespace, Name: whole.Name, ResourceVersion: whole.ResourceVersion},
-			Spec:       appsv1.DeploymentSpec{Replicas: whole.Spec.Replicas}, Status: appsv1.DeploymentStatus{ReadyReplicas: whole.Status.ReadyReplicas},
+			ObjectMeta: metav1.ObjectMeta{Namespace: full.Namespace, Name: full.Name, ResourceVersion: full.ResourceVersion},
+			Spec:       appsv1.DeploymentSpec{Replicas: full.Spec.Replicas}, Status: appsv1.DeploymentStatus{ReadyReplicas: full.Status.ReadyReplicas},
 		}, nil
 	}
 	return object, nil

@@ -1,5 +1,10 @@
-// Package election says who writes. It adds three things to client-go's elector: a lease that we
-// have freed is taken at once, work ends with the term it began in, and a lease is given up only after that work.
+// Package election decides which autoscaler replica may write. A term is the time for which one replica holds a lease.
+//
+// It adds three things to client-go's elector, so that two replicas never write at once and a hand-over is quick:
+//
+//   - Work runs with a context that ends with the term in which it began.
+//   - A holder gives its lease up only after that work has ended.
+//   - A lease that another Swell replica has given up is taken at once, not at the next poll.
 package election
 
 import (
@@ -27,7 +32,7 @@ var Default = Timings{Lease: 10 * time.Second, Renew: 7 * time.Second, Retry: 2 
 type Lease struct {
 	lock    *timedLock
 	elector *leaderelection.LeaderElector
-	// won carries the context of each term from the elector, and freed the news that the lease was given up or has run out.
+	// won receives each term's context from the elector. freed signals that the lease was given up or has expired.
 	won   chan context.Context
 	freed chan struct{}
 
@@ -67,8 +72,8 @@ func NewLease(lock resourcelock.Interface, timings Timings) (*Lease, error) {
 	return l, err
 }
 
-// Observe takes each state of the lease that a watch shows. Without it, a candidate only polls.
-// With it, a standby sees a lease run out before a replica that started later and has no history.
+// Observe records a state of the lease that a watch shows; without it, a candidate only polls. It lets a standby
+// see the lease expire before a replica that started later does, so the replica with the history wins.
 func (l *Lease) Observe(record resourcelock.LeaderElectionRecord) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -113,7 +118,7 @@ func (l *Lease) Do(ctx context.Context, work func(context.Context) error) error 
 
 // Run competes until ctx ends, and then gives the lease up. It calls begin and end, one at a time, around each term.
 func (l *Lease) Run(ctx context.Context, begin func(term context.Context), end func()) {
-	// A lease in our name is that of a process that crashed. A standby has the history, and gets the first try.
+	// A lease that is already in our name was left by a crash. Free it and wait, so that a standby with history can take it.
 	if l.lock.release(ctx) {
 		time.Sleep(handOver)
 	}
@@ -138,7 +143,7 @@ func (l *Lease) Run(ctx context.Context, begin func(term context.Context), end f
 	l.lock.release(ctx)
 }
 
-// serve returns when the term has ended and its work with it.
+// serve runs one term, and returns when the term and all its work have ended.
 func (l *Lease) serve(stopping, won context.Context, begin func(context.Context), end func()) {
 	ctx, cancel := context.WithCancel(won)
 	defer cancel()
@@ -153,12 +158,12 @@ func (l *Lease) serve(stopping, won context.Context, begin func(context.Context)
 		}
 	}
 	l.enter(nil)
-	// A write that is cut off may still be applied, so one that can finish in time does.
+	// A cancelled write may still be applied, so let writes finish while the lease lasts.
 	cutOff := time.AfterFunc(min(handOver, l.lock.left()), cancel)
 	end()
 	t.work.Wait()
 	if !cutOff.Stop() && stopping.Err() != nil {
-		time.Sleep(handOver) // One that could not has this long to land before the successor begins.
+		time.Sleep(handOver) // Give a cancelled write time to land before the successor begins.
 	}
 }
 

@@ -10,21 +10,22 @@ import (
 )
 
 const (
-	// client-go gives a lease up with a length of 1 s. Ours has another, which says that our work has ended.
+	// lengthWhenDone, in seconds, marks a lease that Swell gave up after its work had ended. client-go writes 1 instead.
 	lengthWhenDone = 2
 	// stragglers is how long Knative's reconciles may go on after it has given its lease up.
 	stragglers = 2 * time.Second
 )
 
+// abandoned reports whether client-go gave the lease up, in which case its holder may still be writing.
 func abandoned(record *resourcelock.LeaderElectionRecord) bool {
 	return record.HolderIdentity == "" && record.LeaseDurationSeconds == 1
 }
 
-// timedLock counts our hold from when its renewal was sent, and another's from when a watch showed it.
-// The elector counts from an answer, which may have been slow, and from its next poll.
+// timedLock times a lease more exactly than client-go's elector. Our own term counts from when the renewal was sent,
+// not from an answer that may have been slow. Another replica's counts from when a watch showed it, not from the next poll.
 type timedLock struct {
 	resourcelock.Interface
-	// lasts is less than the others wait.
+	// lasts is how long we trust a renewal. It is shorter than the time that other candidates wait.
 	lasts   time.Duration
 	renewed atomic.Pointer[time.Time]
 	seen    atomic.Pointer[sighting]
@@ -39,7 +40,7 @@ func (s *sighting) shows(record *resourcelock.LeaderElectionRecord) bool {
 	return s != nil && s.record.HolderIdentity == record.HolderIdentity && s.record.RenewTime.Equal(&record.RenewTime)
 }
 
-// see returns when another's hold ends, unless it is renewed.
+// see notes another replica's record, and returns when its term ends unless it is renewed.
 func (l *timedLock) see(record resourcelock.LeaderElectionRecord) time.Time {
 	if !l.seen.Load().shows(&record) {
 		ends := time.Now()

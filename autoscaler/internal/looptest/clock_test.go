@@ -17,7 +17,7 @@ type agenda struct {
 	eventsMu sync.Mutex
 	// events has the next one last.
 	events []event
-	tick   *time.Timer
+	timer  *time.Timer
 }
 
 type event struct {
@@ -42,18 +42,18 @@ func (g *agenda) after(delay time.Duration, do func()) {
 	at := g.now() + delay
 	i := sort.Search(len(g.events), func(i int) bool { return g.events[i].at <= at })
 	if g.events = slices.Insert(g.events, i, event{at, do}); i == len(g.events)-1 {
-		g.tick.Reset(max(delay, 1))
+		g.timer.Reset(max(delay, 1))
 	}
 }
 
 // step waits for the next event, and runs it.
 func (g *agenda) step() {
-	<-g.tick.C
+	<-g.timer.C
 	g.eventsMu.Lock()
 	last := len(g.events) - 1
 	next := g.events[last]
 	if g.events = g.events[:last]; last > 0 {
-		g.tick.Reset(max(g.events[last-1].at-g.now(), 1))
+		g.timer.Reset(max(g.events[last-1].at-g.now(), 1))
 	}
 	g.eventsMu.Unlock()
 	g.locked(next.do)

@@ -177,7 +177,7 @@ func (l *loop) during(length time.Duration, faults *int) string {
 }
 
 func (l *loop) delay(length time.Duration) time.Duration {
-	l.delays = append(l.delays, stretch{l.now(), l.now() + length + 3*time.Second + rewrite})
+	l.delays = append(l.delays, stretch{l.now(), l.now() + length + 3*time.Second + writeRetry})
 	return length
 }
 

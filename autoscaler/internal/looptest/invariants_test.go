@@ -10,12 +10,12 @@ import (
 const (
 	// unheard is how long a source may be silent before its load counts as missing.
 	unheard = 3500 * milli
-	// lastLook is how old the last scrape may be when the last pod goes.
-	lastLook = 2 * time.Second
-	// rewrite is how long the reconciler may wait after a failed write.
-	rewrite = 2 * time.Second
-	// wakeLimit covers a lead that has yet to lapse, the next batch, and a write that waits for its second try.
-	wakeLimit = leadLasts + time.Second + rewrite
+	// lastScrapeAge is how old the last scrape may be when the last pod goes.
+	lastScrapeAge = 2 * time.Second
+	// writeRetry is how long the reconciler may wait after a failed write.
+	writeRetry = 2 * time.Second
+	// wakeLimit covers a lead that has yet to expire, the next batch, and a write that waits for its second try.
+	wakeLimit = leadLasts + time.Second + writeRetry
 )
 
 // checkWriter: when the API server applies a write, the revision's lease is held by the process that sent it. There is no slack.
@@ -191,7 +191,7 @@ func (l *loop) checkPace(next rise) {
 // checkZero: when the last pod goes, no request runs or waits that the writer could have known of.
 //
 // It cannot know of one that came after the last regular batch that it had from that activator, and it waits for such a batch
-// only once the activator has been unheard for 3.5 s. A request that came straight to the pod has lastLook instead.
+// only once the activator has been unheard for 3.5 s. A request that came straight to the pod has lastScrapeAge instead.
 // The former wait in the activator or end on the draining pod; checkWaiting sees to those that wait.
 //
 // An activator that is no longer ready is awaited for one stable window only, since its node may be gone. If it
@@ -199,7 +199,7 @@ func (l *loop) checkPace(next rise) {
 func (r *loopRevision) checkZero(s sent) {
 	r.counts["to zero"]++
 	for _, q := range r.requests {
-		known := s.began-q.arrived > lastLook
+		known := s.began-q.arrived > lastScrapeAge
 		if q.via != nil {
 			last := q.via.reported[s.by]
 			known = s.began-q.arrived > unheard || last.made > q.arrived && last.arrived < s.began

@@ -156,7 +156,7 @@ func (l *loop) startActivator(name string) {
 	}
 	l.activators = append(l.activators, v)
 	l.setReady(name, true)
-	l.after(l.between(0, collector.Interval), func() { l.every(collector.Interval, v.beat) })
+	l.after(l.between(0, collector.Interval), func() { l.every(collector.Interval, v.tick) })
 	v.send(v.meter.Regular(time.Now()))
 }
 
@@ -169,7 +169,7 @@ func (l *loop) setReady(name string, ready bool) {
 	}
 }
 
-func (v *loopActivator) beat() bool {
+func (v *loopActivator) tick() bool {
 	if v.dead {
 		return false
 	}

@@ -67,7 +67,7 @@ func runLoop(t *testing.T, seed uint64, build func(*loop)) (l *loop) {
 	globalrand.Seed(int64(seed)) //nolint:staticcheck // Nothing else seeds client-go's jitter.
 	synctest.Test(t, func(*testing.T) {
 		l = &loop{
-			dice: dice{rand.New(rand.NewPCG(seed, 0))}, agenda: agenda{start: time.Now(), tick: time.NewTimer(time.Hour)},
+			dice: dice{rand.New(rand.NewPCG(seed, 0))}, agenda: agenda{start: time.Now(), timer: time.NewTimer(time.Hour)},
 			leases: map[string]*loopLease{}, counts: map[string]int{"seeds": 1},
 		}
 		l.locked(func() {

@@ -22,16 +22,16 @@ const (
 	eventNotScaled   = "NotScaled"
 )
 
-// announce says why the count changed. The recorder limits the rate of Events; the log has every change.
-func announce(ctx context.Context, v *view, next plan) {
-	v.memory.changes.Add(v.scale.Replicas, next.replicas, next.reason, v.status.Settled() > decider.StagePause, v.now)
+// recordChange puts a change of the count into the change log, the log and an Event. Only Events are rate-limited.
+func recordChange(ctx context.Context, v *view, next plan) {
+	v.state.changes.Add(v.scale.Replicas, next.replicas, next.reason, v.status.Settled() > decider.StagePause, v.now)
 	logging.FromContext(ctx).Infow("Scaled", zap.Int32("from", v.scale.Replicas), zap.Int32("to", next.replicas),
 		zap.Int32("ready", v.counts.Ready), zap.String("reason", next.reason))
 	controller.GetEventRecorder(ctx).Eventf(v.pa, corev1.EventTypeNormal, eventScaled,
 		"From %d to %d: %s", v.scale.Replicas, next.replicas, next.reason)
 }
 
-// notScaled is silent about a write that ended with the lease.
+// notScaled returns the warning for a failed write, unless the write was cancelled because the term ended.
 func notScaled(ctx context.Context, err error) []shared.Warning {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil
@@ -39,8 +39,9 @@ func notScaled(ctx context.Context, err error) []shared.Warning {
 	return []shared.Warning{{Reason: eventNotScaled, Message: "Could not " + err.Error()}}
 }
 
+// warnings returns all that apply to the revision now.
 func warnings(v *view, next plan) []shared.Warning {
-	all := slices.Clip(v.memory.settings.Warnings)
+	all := slices.Clip(v.state.settings.Warnings)
 	if v.status.Outage && next.replicas > v.settings.Spec.At(v.now).MinScale && !v.status.Paused() {
 		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
 	}

@@ -28,36 +28,37 @@ type snapshot struct {
 	changes  []explain.Change
 }
 
-func (v *view) show(next plan, warnings []shared.Warning) {
-	v.memory.shown.Store(&snapshot{
+// saveSnapshot publishes the reconcile's outcome to the explainer and the metrics.
+func (v *view) saveSnapshot(next plan, warnings []shared.Warning) {
+	v.state.shown.Store(&snapshot{
 		key: v.key(), labels: v.pa.Labels, at: v.now, follower: v.follower,
 		replicas: v.scale.Replicas, pods: v.counts, plan: next,
-		settings: v.memory.settings, warnings: warnings, changes: v.memory.changes.List(),
+		settings: v.state.settings, warnings: warnings, changes: v.state.changes.List(),
 	})
 }
 
 // Explainer serves the routes of package explain. It answers from memory, so that asking costs the API server no write.
 func (r *Reconciler) Explainer() http.Handler {
-	return explain.Routes(func(claim explain.Claim, whole bool) (explain.Revision, bool) {
+	return explain.Routes(func(claim explain.Claim, detailed bool) (explain.Revision, bool) {
 		key := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
 		var shown *snapshot
-		if m := r.memories.Find(key, types.UID(claim.UID)); m != nil {
-			shown = m.shown.Load()
+		if state := r.states.Find(key, types.UID(claim.UID)); state != nil {
+			shown = state.shown.Load()
 		}
 		status, tracked := r.tracker.Status(collector.Key(key))
 		if shown == nil || !tracked {
 			return explain.Revision{}, false
 		}
-		answer := shown.explain(&status, whole)
+		answer := shown.explain(&status, detailed)
 		answer.Namespace, answer.Name, answer.Time = key.Namespace, key.Name, r.now()
 		return answer, true
 	})
 }
 
-// explain gives a summary the latest load, and a whole answer the one that the stages saw.
-func (s *snapshot) explain(status *multiscaler.Status, whole bool) explain.Revision {
+// explain builds an explanation. A summary shows the latest load; a detailed one shows the load that the stages saw.
+func (s *snapshot) explain(status *multiscaler.Status, detailed bool) explain.Revision {
 	load := status.Load
-	if whole {
+	if detailed {
 		load = status.Input.Load
 	}
 	answer := explain.Summary(&status.Decision, load)
@@ -69,7 +70,7 @@ func (s *snapshot) explain(status *multiscaler.Status, whole bool) explain.Revis
 			answer.Hold.Until = s.at.Add(hold.Left)
 		}
 	}
-	if !whole {
+	if !detailed {
 		return answer
 	}
 	answer.Stages, answer.Changes = explain.Stages(&status.Decision), append(answer.Changes, s.changes...)

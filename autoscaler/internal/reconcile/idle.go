@@ -6,10 +6,10 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// idleSinceKey is an annotation of the PodAutoscaler's status, in RFC 3339. Through it idle-timeout outlasts a restart.
+// idleSinceKey is an annotation of the PodAutoscaler's status, in RFC 3339. It holds the time of the last request, so that idle-timeout outlasts a restart.
 const idleSinceKey = "autoscaling.knative.dev/idle-since"
 
-// storedIdleSince is zero if nothing is stored that can be true.
+// storedIdleSince returns the stored time, or zero if it is absent, malformed or in the future.
 func storedIdleSince(v *view) time.Time {
 	since, err := time.Parse(time.RFC3339, v.pa.Status.Annotations[idleSinceKey])
 	if err != nil || since.After(v.now) {
@@ -18,12 +18,13 @@ func storedIdleSince(v *view) time.Time {
 	return since
 }
 
+// storeIdleSince updates the annotation, rounded up to the second.
 func storeIdleSince(v *view) {
 	status, since := &v.pa.Status, v.status.IdleSince
 	switch {
 	case since.IsZero():
 		delete(status.Annotations, idleSinceKey)
-	case since.Sub(storedIdleSince(v)).Abs() > collector.Linger: // Replicas date the same request a little differently.
+	case since.Sub(storedIdleSince(v)).Abs() > collector.Linger: // Two autoscalers date the same request a little differently.
 		if status.Annotations == nil {
 			status.Annotations = map[string]string{}
 		}

@@ -74,8 +74,8 @@ func TestMarksStayUntilKubernetesHasDeletedTheirPods(t *testing.T) {
 		s.replicas, s.costs = 2, map[string]string{"2": firstToGo, "3": firstToGo}
 		w := newWorld(t, s)
 		w.reconcile()
-		if time.Sleep(time.Minute); len(w.spared) > 0 {
-			t.Errorf("got %q", w.spared)
+		if time.Sleep(time.Minute); len(w.victimCalls) > 0 {
+			t.Errorf("got %q", w.victimCalls)
 		}
 	})
 }

@@ -16,7 +16,7 @@ import (
 // The scope, the attributes, and the names that start with kn are Knative's, so that dashboards keep working.
 const scope = "knative.dev/serving/pkg/autoscaler"
 
-// gauge is one metric of a revision. It is exported for revisions that scale on only, or for all if that is empty.
+// gauge is one metric of a revision. If only is set, it is exported only for revisions that scale on that metric.
 type gauge[T int64 | float64] struct {
 	name, unit, meaning string
 	only                decider.Metric
@@ -60,7 +60,7 @@ func stableLoad(_ *snapshot, s *multiscaler.Status) float64 { return s.Load.Stab
 func panicLoad(_ *snapshot, s *multiscaler.Status) float64  { return s.Load.Panic }
 func targetLoad(_ *snapshot, s *multiscaler.Status) float64 { return s.Input.Spec.Target }
 
-// ExportMetrics reads the revisions only when the metrics are collected. Only the replica that scales one reports it.
+// ExportMetrics registers the gauges. They are read only on collection, and only the autoscaler that scales a revision reports it.
 func (r *Reconciler) ExportMetrics(provider metric.MeterProvider) error {
 	meter := provider.Meter(scope)
 	var (
@@ -79,8 +79,8 @@ func (r *Reconciler) ExportMetrics(provider metric.MeterProvider) error {
 		all, errs = append(all, floats[i]), append(errs, err)
 	}
 	_, err = meter.RegisterCallback(func(_ context.Context, observer metric.Observer) error {
-		for _, m := range r.memories.All() {
-			shown := m.shown.Load()
+		for _, state := range r.states.All() {
+			shown := state.shown.Load()
 			if shown == nil || shown.follower {
 				continue
 			}

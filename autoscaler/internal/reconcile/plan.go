@@ -14,23 +14,23 @@ import (
 const (
 	// deadlineMargin gives the Revision's reconciler time to read why pods failed, before they go. Knative waits as long.
 	deadlineMargin = 30 * time.Second
-	// Knative calls a revision unreachable while its pods cannot be scheduled. After the
-	// first is ready, it has this long to take that back before the others go.
-	recovery = 5 * time.Second
-	// poll is the pause while the last pod waits for something that sends no event.
-	poll = 500 * time.Millisecond
-	// overdue is how long that may take before it is worth a warning.
-	overdue = 30 * time.Second
-	// lastLook is how fresh a scrape must be for the last pod to go.
-	lastLook = 2 * collector.Interval
+	// recoveryTime keeps the other pods after the first is ready. Knative calls a revision
+	// unreachable while its pods cannot be scheduled, and needs a moment to take that back.
+	recoveryTime = 5 * time.Second
+	// lastPodPoll is how often to check on a last pod that waits for a probe or a scrape, since neither enqueues the revision.
+	lastPodPoll = 500 * time.Millisecond
+	// stuckAfter is how long the last pod may wait for those before the user gets a warning.
+	stuckAfter = 30 * time.Second
+	// lastScrapeAge is the greatest age of the scrape that lets the last pod go.
+	lastScrapeAge = 2 * collector.Interval
 
 	// scrapedLately is how long after a scrape the collector still counts as watching the pods.
 	scrapedLately = 3 * collector.Interval
 )
 
-// plan is what a reconcile makes of a decision. They differ only on the way to zero.
+// plan is what a reconcile does about a decision.
 type plan struct {
-	// want is the count that the status shows. replicas stays above it while the last pod waits for its end.
+	// want is the count for the status, and replicas the count to write. While the last pod is held, want is 0 and replicas is not.
 	want, replicas int32
 	reason         string
 	timedOut       bool
@@ -40,18 +40,19 @@ type plan struct {
 	stuck bool
 }
 
+// plan follows a decision above zero as it is. A decision of zero is reached in steps.
 func (r *Reconciler) plan(ctx context.Context, v *view) plan {
 	if v.status.Count > 0 || !v.settings.Spec.Unreachable {
-		v.memory.abandoned = time.Time{}
-	} else if v.memory.abandoned.IsZero() {
-		v.memory.abandoned = v.now
+		v.state.abandoned = time.Time{}
+	} else if v.state.abandoned.IsZero() {
+		v.state.abandoned = v.now
 	}
 	switch count := v.status.Count; {
 	case count > 0:
 		return plan{want: count, replicas: count, reason: v.status.Reason()}
 	case v.pa.Status.IsActive():
 		return deactivate(v)
-	case v.pa.Status.IsActivating() && needed(v) > 0:
+	case v.pa.Status.IsActivating() && podsToBeActive(v) > 0:
 		return r.awaitActivation(v)
 	}
 	return r.endLastPod(ctx, v)
@@ -59,19 +60,19 @@ func (r *Reconciler) plan(ctx context.Context, v *view) plan {
 
 // awaitVictims returns the plan to carry out now, which keeps the count while the pods of a scale-down are being picked.
 func (r *Reconciler) awaitVictims(ctx context.Context, v *view, next plan) plan {
-	count, started := r.victims.Await(ctx, &v.memory.victims, workload.Observed{
+	count, started := r.victims.Await(ctx, &v.state.victims, workload.Observed{
 		Key: v.key(), Pods: v.pods, Replicas: v.scale.Replicas, Ready: v.counts.Ready, Scraped: v.now.Sub(v.status.Scraped) < scrapedLately,
 	}, next.replicas)
 	if started {
-		v.memory.scaleDown = new(next)
+		v.state.scaleDown = new(next)
 	}
 	if count != next.replicas {
 		if count == v.scale.Replicas {
 			return plan{want: count, replicas: count, reason: next.reason}
 		}
-		next = *v.memory.scaleDown // The decision has fallen further since the victims were picked.
+		next = *v.state.scaleDown // The decision has fallen further since the victims were picked.
 	}
-	v.memory.scaleDown = nil
+	v.state.scaleDown = nil
 	return next
 }
 
@@ -98,12 +99,13 @@ func (r *Reconciler) awaitActivation(v *view) plan {
 // abandonedFor is how long the revision has had neither a route nor load. Unlike the
 // Active condition's clock, it does not start again each time that a crashing pod does.
 func (v *view) abandonedFor() time.Duration {
-	if v.memory.abandoned.IsZero() {
+	if v.state.abandoned.IsZero() {
 		return 0
 	}
-	return v.now.Sub(v.memory.abandoned)
+	return v.now.Sub(v.state.abandoned)
 }
 
+// keepStarting keeps the current count, but at least one pod and at most max-scale.
 func keepStarting(v *view, hold owner.Hold) plan {
 	count := max(v.scale.Replicas, 1)
 	if limit := v.settings.Spec.At(v.now).MaxScale; limit > 0 {
@@ -122,8 +124,8 @@ func (v *view) lastPodRules() owner.LastPodRules {
 // deactivate is the first step to zero: it brings the activator into the path and keeps one pod.
 func deactivate(v *view) plan {
 	active := v.pa.Status.ActiveFor(v.now)
-	if active < recovery && v.settings.Spec.Unreachable {
-		return keepStarting(v, owner.Hold{Reason: owner.Recovering, Left: recovery - active})
+	if active < recoveryTime && v.settings.Spec.Unreachable {
+		return keepStarting(v, owner.Hold{Reason: owner.Recovering, Left: recoveryTime - active})
 	}
 	next := plan{replicas: min(v.scale.Replicas, 1), reason: v.status.Reason()}
 	if next.hold = v.lastPodRules().BeforeInactive(max(active, v.abandonedFor())); next.hold.Held() {
@@ -132,7 +134,7 @@ func deactivate(v *view) plan {
 	return next
 }
 
-// endLastPod is the second step: the pod goes once no request can be on its way to it.
+// endLastPod is the second step to zero: it removes the pod once no request can be on its way there.
 func (r *Reconciler) endLastPod(ctx context.Context, v *view) plan {
 	next := plan{replicas: v.scale.Replicas, reason: v.status.Reason()}
 	if next.replicas == 0 {
@@ -143,14 +145,14 @@ func (r *Reconciler) endLastPod(ctx context.Context, v *view) plan {
 		return next
 	}
 	switch {
-	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, &v.memory.probe):
+	case v.sks.Spec.Mode != netv1alpha1.SKSOperationModeProxy || !r.activatorInPath(ctx, v.pa, &v.state.probe):
 		next.hold.Reason = owner.NoProbe
-	case v.counts.Ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastLook && !v.status.Paused():
+	case v.counts.Ready > 0 && v.settings.Spec.BurstCapacity >= 0 && v.now.Sub(v.status.Scraped) > lastScrapeAge && !v.status.Paused():
 		next.hold.Reason = owner.NoScrape
 	default:
 		next.replicas = 0
 		return next
 	}
-	next.hold.Left, next.stuck = poll, inactive > max(rules.RetentionInForce(), rules.GracePeriod)+overdue
+	next.hold.Left, next.stuck = lastPodPoll, inactive > max(rules.RetentionInForce(), rules.GracePeriod)+stuckAfter
 	return next
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	probeTimeout = 5 * time.Second
-	// probeLasts is shorter than the shortest window, so that no probe outlives a wake-up.
+	// probeLasts is how long a passed probe counts. It is shorter than any window, so no probe counts for two scale-downs to zero.
 	probeLasts = 5 * time.Second
 )
 

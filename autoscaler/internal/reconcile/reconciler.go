@@ -23,8 +23,8 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-// rewrite is the pause after a failed write. The queue's own would grow to minutes, and outlast the fault.
-const rewrite = 2 * time.Second
+// writeRetry is the pause after a failed write. The work queue's own backoff would grow to minutes, and outlast the fault.
+const writeRetry = 2 * time.Second
 
 // tracker is the part of the multiscaler that the reconciler uses.
 type tracker interface {
@@ -46,7 +46,7 @@ type Reconciler struct {
 	pods            workload.Pods
 	replicas        workload.Replicas
 	victims         workload.Victims
-	memories        shared.Memories[memory]
+	states          shared.States[reconcileState]
 	activatorInPath func(context.Context, *v1alpha1.PodAutoscaler, *Probe) bool
 	now             func() time.Time
 }
@@ -60,8 +60,9 @@ var (
 // view is all that one reconcile knows of a revision.
 type view struct {
 	pa       *v1alpha1.PodAutoscaler
-	memory   *memory
+	state    *reconcileState
 	settings settings.Revision
+	// follower says that another autoscaler holds the lease.
 	follower bool
 	// sks is empty until the ServerlessService exists.
 	sks    *netv1alpha1.ServerlessService
@@ -74,7 +75,7 @@ type view struct {
 
 func (v *view) key() collector.Key { return collector.Key{Namespace: v.pa.Namespace, Name: v.pa.Name} }
 
-// ReconcileKind writes the replicas first, since a request may be waiting for them.
+// ReconcileKind scales a revision whose lease this autoscaler holds. It writes the replicas first, since a request may be waiting for them.
 func (r *Reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
 	ctx, cancel := context.WithTimeout(ctx, pkgreconciler.DefaultTimeout)
 	defer cancel()
@@ -86,24 +87,24 @@ func (r *Reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 	}
 
 	next := r.awaitVictims(ctx, v, r.plan(ctx, v))
-	applying := warnings(v, next)
+	active := warnings(v, next)
 	defer func() {
-		v.memory.warned.Warn(ctx, pa, applying)
-		v.show(next, applying)
+		v.state.warned.Warn(ctx, pa, active)
+		v.saveSnapshot(next, active)
 	}()
 	if next.replicas != v.scale.Replicas {
-		written, err := r.replicas.Write(ctx, &v.memory.replicas, v.scale, next.replicas)
+		written, err := r.replicas.Write(ctx, &v.state.replicas, v.scale, next.replicas)
 		if apierrors.IsConflict(err) {
-			return controller.NewRequeueAfter(rewrite) // The watch brings the change sooner.
+			return controller.NewRequeueAfter(writeRetry) // The watch usually enqueues it sooner.
 		} else if err != nil {
-			applying = append(applying, notScaled(ctx, err)...)
-			return controller.NewRequeueAfter(rewrite)
+			active = append(active, notScaled(ctx, err)...)
+			return controller.NewRequeueAfter(writeRetry)
 		}
-		announce(ctx, v, next)
+		recordChange(ctx, v, next)
 		v.scale = written
-		r.track(v) // A budget's clock starts when it sees the change.
+		r.track(v) // Rate limits count the change from when the multiscaler sees it.
 	}
-	sks, err := r.base.ReconcileSKS(ctx, pa, mode(v, next), activators(v))
+	sks, err := r.base.ReconcileSKS(ctx, pa, routingMode(v, next), activatorCount(v))
 	if err != nil {
 		return fmt.Errorf("reconcile the ServerlessService: %w", err)
 	}
@@ -114,11 +115,11 @@ func (r *Reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 	return nil
 }
 
-// ObserveKind keeps the history of a revision that another replica scales.
+// ObserveKind keeps the history of a revision that another autoscaler scales.
 func (r *Reconciler) ObserveKind(_ context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
 	v, err := r.observe(pa, true)
 	if err == nil {
-		v.show(plan{}, warnings(v, plan{}))
+		v.saveSnapshot(plan{}, warnings(v, plan{}))
 	} else if !apierrors.IsNotFound(err) {
 		return err
 	}
@@ -134,25 +135,25 @@ func (r *Reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName
 // Forget drops all that is known of a revision.
 func (r *Reconciler) Forget(key types.NamespacedName) {
 	r.tracker.Forget(collector.Key(key))
-	r.memories.Forget(key)
+	r.states.Forget(key)
 }
 
 // observe gathers the view from the informers' caches, and brings the multiscaler up to date with it.
 func (r *Reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, error) {
 	key := types.NamespacedName{Namespace: pa.Namespace, Name: pa.Name}
-	m := r.memories.Of(key, pa.UID)
-	if m.settings.Update(&r.config.autoscaler, pa.Annotations) || m.concurrency != pa.Spec.ContainerConcurrency {
-		m.concurrency = pa.Spec.ContainerConcurrency
-		m.resolved = settings.Resolve(*m.settings.Cluster, m.settings.Annotations, m.concurrency)
+	state := r.states.Of(key, pa.UID)
+	if state.settings.Update(&r.config.autoscaler, pa.Annotations) || state.concurrency != pa.Spec.ContainerConcurrency {
+		state.concurrency = pa.Spec.ContainerConcurrency
+		state.resolved = settings.Resolve(*state.settings.Cluster, state.settings.Annotations, state.concurrency)
 	}
 	if follower {
-		m.replicas.Follow()
-		m.victims.Follow()
+		state.replicas.Follow()
+		state.victims.Follow()
 	}
-	v := &view{pa: pa, memory: m, settings: m.resolved, follower: follower, now: r.now()}
+	v := &view{pa: pa, state: state, settings: state.resolved, follower: follower, now: r.now()}
 
 	var err error
-	if v.scale, err = r.replicas.Read(&m.replicas, pa.Namespace, pa.Spec.ScaleTargetRef); err != nil {
+	if v.scale, err = r.replicas.Read(&state.replicas, pa.Namespace, pa.Spec.ScaleTargetRef); err != nil {
 		return nil, err
 	}
 	v.pods = r.pods.Of(pa.Namespace, pa.Labels[serving.RevisionLabelKey])
@@ -170,6 +171,7 @@ func (r *Reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 	return v, nil
 }
 
+// track tells the multiscaler what the view shows, and returns its decision.
 func (r *Reconciler) track(v *view) multiscaler.Status {
 	pa := v.pa
 	target := multiscaler.Target{
@@ -179,8 +181,8 @@ func (r *Reconciler) track(v *view) multiscaler.Status {
 		Established: pa.Status.IsScaleTargetInitialized(),
 		Follower:    v.follower,
 	}
-	if !v.memory.replicas.InSync {
-		target.Past, target.IdleSince, v.memory.replicas.InSync = past(v), storedIdleSince(v), true
+	if !v.state.replicas.InSync {
+		target.Past, target.IdleSince, v.state.replicas.InSync = recoveredHistory(v), storedIdleSince(v), true
 	}
 	return r.tracker.Track(v.key(), target, r.now())
 }

@@ -172,7 +172,7 @@ func TestABadValueWarnsOnceAndTheLastGoodOneStays(t *testing.T) {
 		t.Errorf("another revision of the same name has target %v, %v; want the default", w.tracked.Spec.Target, err)
 	}
 	key := types.NamespacedName{Namespace: "default", Name: "hello"}
-	if err := w.own.ObserveDeletion(t.Context(), key); err != nil || w.tracked != nil || w.own.memories.Find(key, "2") != nil {
+	if err := w.own.ObserveDeletion(t.Context(), key); err != nil || w.tracked != nil || w.own.states.Find(key, "2") != nil {
 		t.Errorf("a deleted revision is still known (%v)", err)
 	}
 }

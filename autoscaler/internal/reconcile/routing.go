@@ -6,12 +6,12 @@ import (
 	netv1alpha1 "knative.dev/networking/pkg/apis/networking/v1alpha1"
 )
 
-// minActivators lets a revision lose one.
+// minActivators keeps a revision reachable when one activator fails.
 const minActivators = 2
 
-// mode takes the activator out of the path when the pods could take a burst by themselves.
-func mode(v *view, next plan) netv1alpha1.ServerlessServiceOperationMode {
-	// While load is missing, the capacity to spare may only seem to be there.
+// routingMode takes the activator out of the request path when the pods could take a burst by themselves.
+func routingMode(v *view, next plan) netv1alpha1.ServerlessServiceOperationMode {
+	// While load is missing, the pods may have less free capacity than they seem to.
 	unsure := v.status.Load.Missing != "" && v.settings.Spec.BurstCapacity > 0 && v.sks.Spec.Mode == netv1alpha1.SKSOperationModeProxy
 	if next.want == 0 || v.status.ExcessBurstCapacity < 0 || v.sks.Status.PrivateServiceName == "" || unsure {
 		return netv1alpha1.SKSOperationModeProxy
@@ -19,8 +19,8 @@ func mode(v *view, next plan) netv1alpha1.ServerlessServiceOperationMode {
 	return netv1alpha1.SKSOperationModeServe
 }
 
-// activators is how many it takes to carry all that the ready pods can, and a burst on top.
-func activators(v *view) int32 {
+// activatorCount is how many activators can carry the full capacity of the ready pods, plus the target burst capacity.
+func activatorCount(v *view) int32 {
 	spec := v.settings.Spec
 	if spec.BurstCapacity == 0 {
 		return minActivators

@@ -19,12 +19,12 @@ const (
 	reasonTimedOut  = "TimedOut"
 )
 
-// conditionScraped is there only while it is false, and has no part in Ready. Faults that concern every
-// revision have only Events: a write to each status would hold up the wake-ups.
+// conditionScraped is present only while it is false, and does not affect Ready. Faults that concern every
+// revision get Events instead of a condition, because a write to each status would delay cold starts.
 const conditionScraped apis.ConditionType = "PodsScraped"
 
-// needed is the ready pods that make the revision active. It is 0 only for one that starts at zero or is paused there.
-func needed(v *view) int32 {
+// podsToBeActive is how many ready pods the revision needs to be active. It is 0 only if the revision starts at zero or is paused there.
+func podsToBeActive(v *view) int32 {
 	spec := v.settings.Spec.At(v.now)
 	count := spec.InitialScale
 	if v.pa.Status.IsScaleTargetInitialized() {
@@ -45,7 +45,7 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	status.DesiredScale, status.ActualScale = new(next.want), new(v.counts.Ready)
 	shared.MirrorService(status, sks)
 	storeIdleSince(v)
-	if v.counts.Ready >= needed(v) && status.ServiceName != "" {
+	if v.counts.Ready >= podsToBeActive(v) && status.ServiceName != "" {
 		status.MarkScaleTargetInitialized()
 	}
 
@@ -60,7 +60,7 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 	}
 
 	active := status.GetCondition(v1alpha1.PodAutoscalerConditionActive)
-	// A new message would restart the condition's clock, so one that Knative wrote stays.
+	// A new message would restart the condition's clock, so keep the message that Knative wrote.
 	mark := func(set func(reason, message string), reason, message string) {
 		if active.Reason == reason {
 			message = active.Message
@@ -72,7 +72,7 @@ func setStatus(v *view, next plan, sks *netv1alpha1.ServerlessService) {
 		mark(status.MarkInactive, reasonTimedOut, "The pods were not ready within the progress deadline.")
 	case next.want == 0:
 		mark(status.MarkInactive, reasonNoTraffic, "The revision has had no requests lately.")
-	case v.counts.Ready < max(needed(v), 1):
+	case v.counts.Ready < max(podsToBeActive(v), 1):
 		mark(status.MarkActivating, reasonQueued, "Pods are starting. Requests wait until they are ready.")
 	default:
 		status.MarkActive()

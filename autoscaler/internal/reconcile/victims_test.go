@@ -33,8 +33,8 @@ func TestAScaleDownTakesTheIdlePods(t *testing.T) {
 	} {
 		w := newWorld(t, c.state)
 		writes := w.reconcile()
-		slices.Sort(w.spared[min(2, len(w.spared)):])
-		if got := strings.Join(w.spared, "; "); got != c.want || c.state.load < 40 && writes[0] != scaleTo(2) {
+		slices.Sort(w.victimCalls[min(2, len(w.victimCalls)):])
+		if got := strings.Join(w.victimCalls, "; "); got != c.want || c.state.load < 40 && writes[0] != scaleTo(2) {
 			t.Errorf("%s: got %q and %q, want %q", name, got, writes, c.want)
 		}
 	}

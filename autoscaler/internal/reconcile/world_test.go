@@ -88,8 +88,8 @@ type world struct {
 	tracked *multiscaler.Target
 	status  multiscaler.Status
 	written *v1alpha1.PodAutoscalerStatus
-	// spared holds the surveys and the writes to pods.
-	spared []string
+	// victimCalls holds the surveys and the writes to pods.
+	victimCalls []string
 	// podCache is what the reconciler sees of the pods, and enqueued gets a value whenever a job ends.
 	podCache cache.Indexer
 	enqueued chan struct{}
@@ -258,9 +258,9 @@ func (w *world) pods() []*corev1.Pod {
 
 func (w *world) survey(_ context.Context, survey collector.Survey, expected int) collector.Occupancy {
 	if survey.Retire == nil {
-		w.spared = append(w.spared, fmt.Sprint("ask ", expected))
+		w.victimCalls = append(w.victimCalls, fmt.Sprint("ask ", expected))
 	} else {
-		w.spared = append(w.spared, fmt.Sprint("retire ", survey.Retire))
+		w.victimCalls = append(w.victimCalls, fmt.Sprint("retire ", survey.Retire))
 	}
 	return w.occupancy
 }
@@ -272,7 +272,7 @@ func (w *world) recordMark(action clienttesting.Action) (bool, runtime.Object, e
 	if strings.Contains(string(patch.GetPatch()), firstToGo) {
 		verb = "mark "
 	}
-	w.spared = append(w.spared, verb+patch.GetName())
+	w.victimCalls = append(w.victimCalls, verb+patch.GetName())
 	var changes struct {
 		Metadata struct{ Annotations map[string]*string }
 	}
@@ -325,7 +325,7 @@ func (w *world) record(action clienttesting.Action) (bool, runtime.Object, error
 func (w *world) reconcile() []string {
 	w.t.Helper()
 	writes := w.reconcileOnce()
-	if m := w.own.memories.Find(types.NamespacedName{Namespace: "default", Name: "hello"}, w.pa.UID); m == nil || m.scaleDown == nil {
+	if m := w.own.states.Find(types.NamespacedName{Namespace: "default", Name: "hello"}, w.pa.UID); m == nil || m.scaleDown == nil {
 		return writes
 	}
 	if scales(writes) {

@@ -14,17 +14,17 @@ import (
 	"knative.dev/pkg/logging"
 )
 
-// An object gets eventBurst Events of a type, and then eventRate a second. Kubernetes'
-// own one in five minutes would leave a revision silent for long after a paced move.
+// An object gets eventBurst Events of a type at once, and then eventRate per second. Kubernetes' default,
+// one in five minutes, would leave a revision without Events for long after a rate-limited scale-up.
 const eventBurst, eventRate = 25, 0.1
 
-// eventMemory is how many objects and Events are remembered for that. Those of deleted revisions leave only when it is full.
-const eventMemory = 512
+// eventCacheSize is how many objects and Events that rate limit remembers. Deleted revisions are dropped only when the cache is full.
+const eventCacheSize = 512
 
 // WithRecorder returns a context whose Events are Swell's.
 func WithRecorder(ctx context.Context) context.Context {
 	broadcaster := record.NewBroadcaster(record.WithContext(ctx),
-		record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: eventBurst, QPS: eventRate, LRUCacheSize: eventMemory}))
+		record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: eventBurst, QPS: eventRate, LRUCacheSize: eventCacheSize}))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: kubeclient.Get(ctx).CoreV1().Events("")})
 	return controller.WithEventRecorder(ctx, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "swell"}))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-// Config holds the last good content of config-autoscaler. Unlike Knative's store, it starts on a bad one too.
+// Config holds the last good content of config-autoscaler. Unlike Knative's store, it also starts if the ConfigMap is invalid.
 // The zero value is the defaults.
 type Config struct {
 	current atomic.Pointer[settings.Cluster]

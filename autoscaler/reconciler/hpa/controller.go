@@ -1,5 +1,8 @@
 // Package hpa gives each PodAutoscaler of Knative's hpa class a HorizontalPodAutoscaler
-// that carries as much of Swell's settings as it can say.
+// with as many of Swell's settings as that object can express.
+//
+// Kubernetes does the scaling, so these revisions never scale to zero and the activator stays out of their request path.
+// A setting that a HorizontalPodAutoscaler cannot express gets a Warning Event.
 package hpa
 
 import (
@@ -25,7 +28,7 @@ import (
 // stockName is that of Knative's controller. The leases are named after it, so the two never write at once.
 const stockName = "knative.dev.serving.pkg.reconciler.autoscaling.hpa.Reconciler"
 
-// NewController is an injection.ControllerConstructor.
+// NewController returns the controller. Pass this function to Knative's sharedmain.Main.
 func NewController(ctx context.Context, configMaps configmap.Watcher) *controller.Impl {
 	ctx = shared.WithRecorder(ctx)
 	autoscalers := hpainformer.Get(ctx)
@@ -36,7 +39,7 @@ func NewController(ctx context.Context, configMaps configmap.Watcher) *controlle
 	}
 	impl := podautoscaler.NewImpl(ctx, r, autoscalingapi.HPA)
 	impl.Name = stockName
-	resync, err := shared.WatchClass(ctx, impl, autoscalingapi.HPA, r.memories.Forget, autoscalers.Informer())
+	resync, err := shared.WatchClass(ctx, impl, autoscalingapi.HPA, r.states.Forget, autoscalers.Informer())
 	if err != nil {
 		logging.FromContext(ctx).Fatalw("Cannot watch PodAutoscalers", zap.Error(err))
 	}

@@ -27,22 +27,22 @@ import (
 
 const (
 	kind = "HorizontalPodAutoscaler"
-	// allActivators is what a ServerlessService calls 0.
+	// allActivators is the activator count with which a ServerlessService uses every activator.
 	allActivators = 0
 	// cacheLag is the pause after a write that met a newer object than the cache has.
 	cacheLag = 200 * time.Millisecond
 )
 
 type reconciler struct {
-	base     *autoscaling.Base
-	client   typed.HorizontalPodAutoscalersGetter
-	lister   listers.HorizontalPodAutoscalerLister
-	config   shared.Config
-	memories shared.Memories[memory]
+	base   *autoscaling.Base
+	client typed.HorizontalPodAutoscalersGetter
+	lister listers.HorizontalPodAutoscalerLister
+	config shared.Config
+	states shared.States[reconcileState]
 }
 
-// memory is what the reconciler keeps of a revision between reconciles.
-type memory struct {
+// reconcileState is what the reconciler keeps of a revision between reconciles.
+type reconcileState struct {
 	settings shared.Settings
 	warned   shared.Warned
 	// sent is our last write, and stored what the API server made of it. The server fills in
@@ -58,16 +58,16 @@ var (
 func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscaler) pkgreconciler.Event {
 	ctx, cancel := context.WithTimeout(ctx, pkgreconciler.DefaultTimeout)
 	defer cancel()
-	m := r.observe(pa)
-	resolved := settings.ResolveHPA(*m.settings.Cluster, m.settings.Annotations)
+	state := r.observe(pa)
+	resolved := settings.ResolveHPA(*state.settings.Cluster, state.settings.Annotations)
 	want := desired(pa, resolved)
-	hpa, err := r.put(ctx, pa, m, want)
+	hpa, err := r.put(ctx, pa, state, want)
 	if apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
 		return controller.NewRequeueAfter(cacheLag)
 	} else if err != nil {
 		return err
 	}
-	m.warned.Warn(ctx, pa, slices.Concat(m.settings.Warnings, lost(want, hpa, resolved.Paced)))
+	state.warned.Warn(ctx, pa, slices.Concat(state.settings.Warnings, ignoredSettings(want, hpa, resolved.Paced)))
 
 	sks, err := r.base.ReconcileSKS(ctx, pa, netv1alpha1.SKSOperationModeServe, allActivators)
 	if err != nil {
@@ -76,7 +76,7 @@ func (r *reconciler) ReconcileKind(ctx context.Context, pa *v1alpha1.PodAutoscal
 	status := &pa.Status
 	shared.MirrorService(status, sks)
 	status.DesiredScale, status.ActualScale = new(hpa.Status.DesiredReplicas), new(hpa.Status.CurrentReplicas)
-	status.MarkActive() // It has no way to zero.
+	status.MarkActive() // This class never scales to zero.
 	if sks.IsReady() && hpa.Status.CurrentReplicas >= max(ptr.Deref(want.Spec.MinReplicas, 0), resolved.InitialScale) {
 		status.MarkScaleTargetInitialized()
 	}
@@ -89,14 +89,14 @@ func (r *reconciler) ObserveKind(_ context.Context, pa *v1alpha1.PodAutoscaler) 
 	return nil
 }
 
-func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler) *memory {
-	m := r.memories.Of(types.NamespacedName{Namespace: pa.Namespace, Name: pa.Name}, pa.UID)
-	m.settings.Update(&r.config, pa.Annotations)
-	return m
+func (r *reconciler) observe(pa *v1alpha1.PodAutoscaler) *reconcileState {
+	state := r.states.Of(types.NamespacedName{Namespace: pa.Namespace, Name: pa.Name}, pa.UID)
+	state.settings.Update(&r.config, pa.Annotations)
+	return state
 }
 
 // put creates or updates the HorizontalPodAutoscaler, unless it is what we last made it.
-func (r *reconciler) put(ctx context.Context, pa *v1alpha1.PodAutoscaler, m *memory, want *autoscalingv2.HorizontalPodAutoscaler) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+func (r *reconciler) put(ctx context.Context, pa *v1alpha1.PodAutoscaler, state *reconcileState, want *autoscalingv2.HorizontalPodAutoscaler) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	client := r.client.HorizontalPodAutoscalers(pa.Namespace)
 	hpa, err := r.lister.HorizontalPodAutoscalers(pa.Namespace).Get(want.Name)
 	switch {
@@ -107,7 +107,7 @@ func (r *reconciler) put(ctx context.Context, pa *v1alpha1.PodAutoscaler, m *mem
 	case !metav1.IsControlledBy(hpa, pa):
 		pa.Status.MarkResourceNotOwned(kind, want.Name)
 		return nil, fmt.Errorf("the %s %s belongs to someone else", kind, want.Name)
-	case equality.Semantic.DeepEqual(want.Spec, m.sent) && equality.Semantic.DeepEqual(hpa.Spec, m.stored):
+	case equality.Semantic.DeepEqual(want.Spec, state.sent) && equality.Semantic.DeepEqual(hpa.Spec, state.stored):
 		return hpa, nil
 	default:
 		hpa = hpa.DeepCopy()
@@ -117,12 +117,12 @@ func (r *reconciler) put(ctx context.Context, pa *v1alpha1.PodAutoscaler, m *mem
 	if err != nil {
 		return nil, fmt.Errorf("write the %s: %w", kind, err)
 	}
-	m.sent, m.stored = want.Spec, hpa.Spec
+	state.sent, state.stored = want.Spec, hpa.Spec
 	return hpa, nil
 }
 
-// lost returns the warnings that only the real object shows.
-func lost(want, hpa *autoscalingv2.HorizontalPodAutoscaler, paced bool) []shared.Warning {
+// ignoredSettings returns warnings for the settings that the stored HorizontalPodAutoscaler shows to have no effect.
+func ignoredSettings(want, hpa *autoscalingv2.HorizontalPodAutoscaler, paced bool) []shared.Warning {
 	var warnings []shared.Warning
 	if hasTolerance(&want.Spec) && !hasTolerance(&hpa.Spec) {
 		warnings = append(warnings, shared.Warning{Reason: settings.ReasonIgnored,

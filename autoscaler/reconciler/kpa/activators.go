@@ -16,10 +16,10 @@ import (
 	"github.com/swell/swell/internal/kube"
 )
 
-// swellActivators leaves out stock ones, which send nothing while they are idle.
+// swellActivators selects activator pods but not stock ones, which send nothing while they are idle.
 const swellActivators = "app=activator,app.kubernetes.io/part-of=swell"
 
-// watchActivators calls changed with what countActivators makes of their pods.
+// watchActivators passes the result of countActivators to changed whenever an activator pod changes.
 func watchActivators(ctx context.Context, changed func(ready []string, alive int)) error {
 	factory := informers.NewSharedInformerFactoryWithOptions(kubeclient.Get(ctx), 0, informers.WithNamespace(system.Namespace()),
 		informers.WithTweakListOptions(func(list *metav1.ListOptions) { list.LabelSelector = swellActivators }))

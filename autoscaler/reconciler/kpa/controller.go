@@ -42,7 +42,7 @@ import (
 	"github.com/swell/swell/internal/kube"
 )
 
-// workers mostly wait for the API server. With several, a wake-up does not queue behind other writes.
+// workers is how many reconciles run at once. They mostly wait for the API server, and a cold start must not queue behind other writes.
 const workers = 16
 
 // reconciler gives the work queue its name. Knative derives that from this type, and it shows in logs and metrics.
@@ -53,6 +53,7 @@ type Surveyor func(ctx context.Context, survey collector.Survey, expected int) c
 
 // Controller is the controller with the parts that its caller feeds, runs and serves.
 type Controller struct {
+	// Scaler decides the counts. The caller feeds it with reports, and calls its Run.
 	Scaler *multiscaler.Multiscaler
 	// Explainer serves the routes of package explain.
 	Explainer http.Handler
@@ -65,7 +66,7 @@ type Controller struct {
 	resync      func()
 }
 
-// NewController needs a ctx that carries Knative's injected informers, with a pod informer filtered by serving.RevisionUID.
+// NewController connects a controller to the cluster. ctx must carry Knative's injected informers, with a pod informer filtered by serving.RevisionUID.
 func NewController(ctx context.Context, configMaps configmap.Watcher, survey Surveyor) (*Controller, error) {
 	leaseClient, err := kubernetes.NewForConfig(injection.GetConfig(ctx))
 	if err != nil {

@@ -46,7 +46,8 @@ func stockLeases(ctx context.Context, client kubernetes.Interface) (*workload.Le
 	return leases, nil
 }
 
-// electionSettings has our own timings unless the user has set one. The three belong together, so the others are then Knative's.
+// electionSettings reads config-leader-election. Swell's timings apply unless the user has set one of the three.
+// They depend on each other, so the other two then have Knative's defaults.
 func electionSettings(data map[string]string) (buckets uint32, timings election.Timings, err error) {
 	config, err := leaderelection.NewConfigFromMap(data)
 	if err != nil {
@@ -63,7 +64,7 @@ func electionSettings(data map[string]string) (buckets uint32, timings election.
 // Leads returns the leases that this replica holds.
 func (c *Controller) Leads() []collector.Lead { return c.leases.Held() }
 
-// Holder returns the lease of a revision, and the address of the pod that holds it. That is empty if it is not known, or this one.
+// Holder returns the lease of a revision, and the address of the pod that holds it. The address is empty if the holder is unknown, or is this pod.
 func (c *Controller) Holder(key collector.Key) (lease, ip string) {
 	lease, identity, held := c.leases.Holder(key)
 	if own, _ := bucket.Identity(); !held && identity != own {

@@ -10,21 +10,21 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-// memory is what the reconciler keeps of a revision between reconciles, which never overlap.
-type memory struct {
+// reconcileState is what the reconciler keeps of a revision between reconciles, which never overlap.
+type reconcileState struct {
 	settings shared.Settings
-	// resolved is those settings at a container concurrency.
+	// resolved is the settings combined with the container concurrency below.
 	resolved    settings.Revision
 	concurrency int64
 	replicas    workload.ReplicasState
 	victims     workload.VictimsState
 	// scaleDown is the plan whose victims are being picked, or nil.
 	scaleDown *plan
-	// abandoned is since when it has had neither a route nor load, or zero.
+	// abandoned is when the revision was left with neither a route nor load. It is zero while it has either.
 	abandoned time.Time
 	warned    shared.Warned
 	probe     Probe
 	changes   owner.Changes
-	// shown is read by the explainer, beside the reconciles.
+	// shown is the last snapshot. It is the only field that other goroutines read.
 	shown atomic.Pointer[snapshot]
 }

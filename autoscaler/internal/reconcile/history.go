@@ -8,12 +8,13 @@ import (
 	"github.com/swell/swell/autoscaler/decider"
 )
 
-// past reads what an earlier autoscaler did from what Kubernetes records anyway. It is nil if none has scaled the revision.
-func past(v *view) *decider.Past {
+// recoveredHistory reads what an earlier autoscaler did from the timestamps that Kubernetes records anyway, so that
+// rate limits and delays outlast a restart. It returns nil if no autoscaler has scaled the revision.
+func recoveredHistory(v *view) *decider.Past {
 	if v.pa.Status.DesiredScale == nil {
 		return nil
 	}
-	// Kubernetes' times are cut to the second, and from another clock.
+	// Kubernetes' times are rounded down to the second and come from another clock, so assume the latest time that is possible.
 	latest := func(t time.Time) time.Time {
 		if t.IsZero() || v.now.Sub(t) < time.Second {
 			return v.now
