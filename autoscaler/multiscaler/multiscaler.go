@@ -107,6 +107,7 @@ func (m *Multiscaler) Track(key collector.Key, target Target, now time.Time) Sta
 	if !m.paceIsSet {
 		m.pacer.SetRate(target.Spec.ClusterPace, now)
 	}
+	m.pacer.Advance(now)
 	r := m.revisions[key]
 	known := r != nil && r.target.UID == target.UID
 	if !known {

@@ -22,8 +22,11 @@ func (p *Pacer[R]) SetRate(rate float64, now time.Time) { p.budget.advance(now, 
 // SetShare sets the share of the budget, from 0 to 1, that this autoscaler may spend.
 func (p *Pacer[R]) SetShare(share float64, now time.Time) {
 	p.budget.share = share
-	p.budget.advance(now, p.budget.all.Rate())
+	p.Advance(now)
 }
+
+// Advance adds what the budget has earned until now. Without it, a charge would be paid from the time before it.
+func (p *Pacer[R]) Advance(now time.Time) { p.budget.advance(now, p.budget.all.Rate()) }
 
 // Charge pays for pods that a revision got without a grant.
 func (p *Pacer[R]) Charge(r R, pods int32) { p.budget.charge(r.Claim().Follower, pods) }

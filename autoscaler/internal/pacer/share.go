@@ -14,7 +14,7 @@ func (p *Pacer[R]) Share(now time.Time) {
 	if len(p.queued) == 0 {
 		return
 	}
-	p.budget.advance(now, p.budget.all.Rate())
+	p.Advance(now)
 	if room := p.budget.room(); room >= p.budget.step() {
 		urgent, others := p.queues()
 		var aside int32

@@ -30,7 +30,10 @@ func (c *config) progressDeadline() time.Duration {
 // WatchConfig follows config-autoscaler and config-deployment, and calls changed after each update.
 func (r *Reconciler) WatchConfig(ctx context.Context, watcher configmap.Watcher, changed func()) {
 	after := func(*corev1.ConfigMap) { changed() }
-	watcher.Watch(asconfig.ConfigName, func(cm *corev1.ConfigMap) { r.config.setAutoscaler(ctx, cm) }, after)
+	watcher.Watch(asconfig.ConfigName, func(cm *corev1.ConfigMap) {
+		r.config.setAutoscaler(ctx, cm)
+		r.Scaler.SetClusterPace(r.config.autoscaler.ClusterPace(), r.now())
+	}, after)
 	watcher.Watch(deployment.ConfigName, func(cm *corev1.ConfigMap) { r.config.setDeployment(ctx, cm) }, after)
 }
 

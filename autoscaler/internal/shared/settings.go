@@ -20,6 +20,11 @@ func (c *Config) Set(data map[string]string) []Warning {
 	return warningsOf(problems, next.Warnings())
 }
 
+// ClusterPace is the pods that all revisions together may add in a second.
+func (c *Config) ClusterPace() float64 {
+	return settings.Resolve(*c.load(), settings.Annotations{}, 0).Spec.ClusterPace
+}
+
 func (c *Config) load() *settings.Cluster {
 	if current := c.current.Load(); current != nil {
 		return current
