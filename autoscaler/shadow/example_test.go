@@ -13,7 +13,7 @@ import (
 	"github.com/swell/swell/collector"
 )
 
-// Knative keeps 8 pods for five minutes, for 20 requests in flight.
+// Knative keeps 8 pods for five minutes, for 20 requests in flight. Swell would go down to 3 pods after the first minute.
 func Example() {
 	s, key := shadow.New(), collector.Key{Namespace: "shop", Name: "hello-00001"}
 	revisions := []shadow.Observed{{Key: key, UID: "7f3a", Service: "hello", ContainerConcurrency: 10, Replicas: 8, Ready: 8, Initialized: true}}
@@ -32,5 +32,5 @@ func Example() {
 	fmt.Println("Swell:", services[0].Swell.PodSeconds, "pod-seconds")
 	// Output:
 	// Knative: 2400 pod-seconds
-	// Swell: 0 pod-seconds
+	// Swell: 1202 pod-seconds
 }
