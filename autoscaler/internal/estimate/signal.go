@@ -78,7 +78,7 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	series.through, series.running, series.waiting = times.Later(series.through, at), report.Running, report.Waiting
 	series.trail.add(point{at, report.Running, report.Waiting, report.Totals})
 	if metered && shapes(spec) {
-		for _, span := range series.spike.follow(series.trail, series.recent, spec.PanicWindow) {
+		for _, span := range series.spike.follow(series.trail, series.recent) {
 			series.recent += span.Load * min(span.To.Sub(span.From).Seconds(), 1)
 			s.windows.Add(spec, span)
 		}

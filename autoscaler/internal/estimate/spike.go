@@ -43,8 +43,6 @@ type spike struct {
 	first point
 	usual float64
 	held  []decider.Span
-	// ended is when the last one did.
-	ended time.Time
 }
 
 func (s *spike) open() bool { return !s.first.at.IsZero() }
@@ -58,9 +56,8 @@ func (s *spike) clip(span decider.Span) decider.Span {
 	return span
 }
 
-// follow opens or ends a spike, and returns the held load that has turned out to count. The load of a spike
-// counts only if the spike before it ended within the given time: together they are steady load.
-func (s *spike) follow(t trail, usual float64, within time.Duration) (counts []decider.Span) {
+// follow opens or ends a spike, and returns the held load that has turned out to count.
+func (s *spike) follow(t trail, usual float64) (counts []decider.Span) {
 	_, now := t.ends()
 	high := func(p point) bool { return p.waiting == 0 && collector.Surges(p.running, usual) }
 	if !s.open() {
@@ -78,11 +75,7 @@ func (s *spike) follow(t trail, usual float64, within time.Duration) (counts []d
 	if high(now) || now.waiting > 0 || age > collector.Brief*5/4 {
 		return counts
 	}
-	if last := s.ended; now.at.Sub(last) > within {
-		counts = nil
-	}
-	s.ended = now.at
-	return counts
+	return nil
 }
 
 // lasting is the running requests that have been there for collector.Brief, or that are bound to be: where short
