@@ -184,6 +184,7 @@ func (c *clients) advance(now time.Duration) {
 	c.requests.advance(now)
 	for now >= c.from && now < c.until && len(c.coming)+len(c.line)+c.running < c.count {
 		c.coming = append(c.coming, traffic.Request{Arrival: now + instant, Duration: c.duration})
+		c.waited.arrived++
 	}
 }
 
