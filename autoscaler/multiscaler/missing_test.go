@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/collector"
 )
 
 // busy returns a revision that has settled at 5 pods, behind one expected activator.
@@ -97,6 +98,33 @@ func TestDirectTrafficNeedsTheCollector(t *testing.T) {
 	load = 0
 	w.run(70, scrape)
 	w.expect(0, "")
+}
+
+func TestDirectRequestsThatEndedDuringAnOutageDoNotHoldForEver(t *testing.T) {
+	for name, lastLoad := range map[string]float64{"the last scrape worked": 50, "the last scrape failed": -1} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, func(target *Target) { target.Direct, target.Spec.BurstCapacity = true, 0 })
+			load := 50.0
+			scrape := w.scraper("c", &load)
+			w.run(100, scrape)
+			load = lastLoad
+			w.run(2, scrape)
+			w.target.Direct = false
+			w.run(300)
+			if s := w.status(); s.Count != 5 || s.Load.Missing == "" {
+				t.Fatalf("while no collector reports: %d pods, because %q", s.Count, s.Reason())
+			}
+
+			// The collector is back, and no longer has a reason to scrape the revision.
+			source := collector.NewSource("c", collector.Scraper, w.now)
+			w.run(50, func() { w.Receive(source.Batch(w.now, nil), w.now) })
+			if s := w.status(); s.Count != 5 {
+				t.Fatalf("within a window of the collector's return: %d pods, because %q", s.Count, s.Reason())
+			}
+			w.run(90, func() { w.Receive(source.Batch(w.now, nil), w.now) })
+			w.expect(0, "")
+		})
+	}
 }
 
 func TestAnActivatorThatIsBackHasASecondToListItsRevisions(t *testing.T) {

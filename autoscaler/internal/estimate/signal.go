@@ -97,6 +97,7 @@ func (s *signal) enter(batch *collector.Batch, report *collector.Report, at time
 	if batch.Kind != collector.Scraper {
 		return s.seriesOf(batch.Source)
 	}
+	s.scrape.Tried = times.Later(s.scrape.Tried, at)
 	if s.scrape.Failed = report.Blind; !report.Blind {
 		s.scrape.Worked, s.scrape.FoundRequests = times.Later(s.scrape.Worked, at), report.Running > 0
 	}

@@ -15,6 +15,8 @@ type Scrape struct {
 	FoundRequests bool
 	// Failed says that a later scrape did not work.
 	Failed bool
+	// Tried is the time of the last scrape, whether it worked or not.
+	Tried time.Time
 }
 
 // Evidence is what is known of one revision's reports at an instant.
@@ -35,6 +37,8 @@ type Gaps struct {
 	// The windows are incomplete up to ended, for the given cause.
 	ended time.Time
 	cause Cause
+	// directEnded is the time of the last scrape whose requests are known to have ended.
+	directEnded time.Time
 }
 
 // Finding is the result of a Check.
@@ -65,8 +69,7 @@ func (g *Gaps) ExpectScrapes(due bool, now time.Time) {
 // Check says why the revision's load may be higher than it seems.
 func (g *Gaps) Check(e *Evidence, now time.Time) (f Finding) {
 	silence := tuning.Values.Feed.Silence
-	// Requests that were direct at the last scrape may still be running.
-	scrapesDue := !g.scrapesDue.IsZero() || e.Scrape.FoundRequests && e.HasReadyPods
+	scrapesDue := !g.scrapesDue.IsZero() || g.directMayRun(e, now)
 	unscraped := scrapesDue && now.Sub(times.Later(e.Scrape.Worked, g.scrapesDue)) > silence
 	f.Blind = unscraped && e.Scrape.Failed
 	switch {
@@ -88,6 +91,18 @@ func (g *Gaps) Check(e *Evidence, now time.Time) (f Finding) {
 		f.Deadline = now
 	}
 	return f
+}
+
+// directMayRun reports whether the direct requests of the last scrape may still be running. A collector scrapes for as long as
+// there are any. So if it reports for a stable window and leaves the revision out, they have ended, and that report was lost.
+func (g *Gaps) directMayRun(e *Evidence, now time.Time) bool {
+	if !e.Scrape.FoundRequests || !e.HasReadyPods {
+		return false
+	}
+	if !e.collecting.IsZero() && now.Sub(times.Later(e.collecting, e.Scrape.Tried)) > e.StableWindow {
+		g.directEnded = e.Scrape.Worked
+	}
+	return e.Scrape.Worked.After(g.directEnded)
 }
 
 // followOutage records a gap after a long outage. A source repeats its last totals only for so long, and after that some load is lost for good.

@@ -41,6 +41,8 @@ type Absence struct {
 	// back is an activator that is heard again, and has yet to list all its revisions.
 	back string
 	lost time.Time
+	// collecting is since when a collector has reported without a break. It is zero while none reports.
+	collecting time.Time
 	// sources is the live map, for their epochs.
 	sources map[string]*source
 }
@@ -61,6 +63,8 @@ type source struct {
 	heard, back     time.Time
 	saidGoodbye     bool
 	expected        bool
+	// since is the end of its last silence.
+	since time.Time
 	// left is when it stopped being expected.
 	left time.Time
 }
@@ -87,6 +91,9 @@ func (s *Sources) Hear(batch *collector.Batch, now time.Time) (time.Time, Verdic
 	at := from.clock.place(batch.Elapsed, now)
 	if from.silent(now) && now.Sub(from.heard) < 2*collector.Linger {
 		from.back = now // A longer silence holds a whole window anyway.
+	}
+	if from.silent(now) {
+		from.since = now
 	}
 	from.kind, from.heard = batch.Kind, times.Later(from.heard, at)
 	from.saidGoodbye = from.saidGoodbye || batch.Goodbye
@@ -133,6 +140,8 @@ func (s *Sources) Absent(now time.Time) Absence {
 	a := Absence{lost: s.lost, sources: s.byName}
 	for name, from := range s.byName {
 		switch {
+		case from.kind == collector.Scraper && !from.silent(now):
+			a.collecting = times.Sooner(a.collecting, from.since)
 		case from.kind != collector.Activator || from.saidGoodbye:
 		case !from.silent(now):
 			if now.Sub(from.back) < collector.Interval {

@@ -30,6 +30,10 @@ func (r *loopRevision) remove() {
 			q.metered.End(time.Now())
 		}
 	}
+	for i, rise := range r.rises {
+		// Other autoscalers may see the deletion before they see these pods, and then never count them.
+		r.rises[i].blind = rise.blind || rise.revision == r && rise.applied > r.now()-longestLag
+	}
 	r.deleted, r.sks, r.pods, r.requests, r.exposed, r.connected = true, nil, nil, nil, false, 0
 	r.publishAll()
 }

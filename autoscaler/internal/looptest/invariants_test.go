@@ -143,7 +143,7 @@ type rise struct {
 	revision *loopRevision
 	applied  time.Duration
 	pods     int32
-	// blind says that another process added pods too lately for this one to know.
+	// blind says that another process added pods too lately for this one to know, or that these pods were deleted before others saw them.
 	blind bool
 }
 

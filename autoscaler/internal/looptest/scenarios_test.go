@@ -164,3 +164,29 @@ func TestALowerMaxScaleAppliesAtOnceDespiteAScaleDownPolicy(t *testing.T) {
 		},
 	}.run(t)
 }
+
+// The collector stops scraping during the outage, so the last scrape that the autoscaler hears of is one that found requests.
+func TestPodsGoIfDirectTrafficEndsWhileNATSIsDown(t *testing.T) {
+	scenario{
+		revisions: []revisionSettings{{maxScale: 3, window: 6 * time.Second, startup: time.Second, others: "target-burst-capacity=0"}},
+		script: func(l *loop) {
+			r := l.revisions[0]
+			l.at(1, func() { r.send(3, 12*time.Second) })
+			l.at(10, func() { r.send(3, 5*time.Second) })
+			l.at(13, func() {
+				if !r.exposed {
+					l.fail("the requests are not direct")
+				}
+				l.during(time.Minute, &l.natsDown)
+				next := *r.revisionSettings
+				next.others = "target-burst-capacity=-1"
+				r.configure(next)
+			})
+			l.at(110, func() {
+				if status, _ := r.writer().own.Scaler.Status(r.key); r.replicas() != 0 {
+					l.fail("got %d replicas because %q, want 0", r.replicas(), status.Reason())
+				}
+			})
+		},
+	}.run(t)
+}
