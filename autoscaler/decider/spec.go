@@ -30,7 +30,9 @@ const (
 // Spec is how one revision is to be scaled. It may change between decisions.
 type Spec struct {
 	Policy Policy
-	Metric Metric
+	// Objective, if set, replaces the policy's rules.
+	Objective Objective
+	Metric    Metric
 	// Target is the load to aim for on one pod, and Capacity the load that a pod can take.
 	Target, Capacity float64
 
