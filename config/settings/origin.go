@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,11 +82,14 @@ func (v *values) shared() map[string]Setting {
 }
 
 // List returns every key that has a value, in the order of the table. For the hpa class,
-// whose defaults are Kubernetes', it returns only those of its keys that are set.
+// whose defaults are Kubernetes', it returns only those of its keys that are set. It leaves out the keys that an objective replaces.
 func List(cluster Cluster, annotations Annotations) []Setting {
-	shared := layered(cluster, annotations).shared()
-	isHPA, settings := class(cluster, annotations) == autoscaling.HPA, []Setting{}
+	v := layered(cluster, annotations)
+	shared, isHPA, settings := v.shared(), class(cluster, annotations) == autoscaling.HPA, []Setting{}
 	for _, k := range table {
+		if v.spec.Objective.IsSet() && !isHPA && slices.Contains(replacedByObjective, k.name()) {
+			continue
+		}
 		s := Setting{Key: k.name(), Value: k.initial, Source: fromDefault}
 		if known, found := shared[s.Key]; found {
 			s = known

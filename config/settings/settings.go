@@ -119,8 +119,9 @@ func layered(cluster Cluster, annotations Annotations) *values {
 func Resolve(cluster Cluster, annotations Annotations, containerConcurrency int64) Revision {
 	v := layered(cluster, annotations)
 	v.applyControls(class(cluster, annotations))
+	targets := v.applyObjective(class(cluster, annotations), annotations.good)
 	spec := v.spec
-	spec.Target, spec.Capacity = v.target(annotations.good, containerConcurrency)
+	spec.Target, spec.Capacity = v.target(targets, containerConcurrency)
 	panicWindow := time.Duration(float64(spec.StableWindow) * v.panicWindowPercentage / 100)
 	spec.PanicWindow = max(panicWindow.Round(time.Second), time.Second)
 	spec.PanicThreshold = v.panicThresholdPercentage / 100

@@ -42,6 +42,13 @@ var paceSpellings = []string{"scale-up-replicas-per-second", "scale_up_replicas_
 // table is applied from top to bottom, so a later row overrides an earlier one of the same layer.
 var table = []key{
 	{
+		annotation: []string{objectiveKey}, configMap: []string{objectiveKey}, swell: true, unset: none,
+		mistakes: []string{"slo", "latency", "latency-objective"},
+		value:    objective(),
+		meaning: "How many requests must get a slot, or an answer, within a time. Swell finds the fewest pods that meet it. " +
+			"It replaces `policy`, `target` and the windows, and keeps the activator in the request path. See [objectives](objective.md).",
+	},
+	{
 		annotation: []string{"policy"}, configMap: []string{"policy"}, swell: true, initial: string(decider.Responsive),
 		value: oneOf(func(v *values) *decider.Policy { return &v.spec.Policy }, decider.Responsive, decider.Adaptive, decider.Classic),
 		meaning: "How Swell reacts to changes in load. `responsive` scales up as soon as the load rises, and sizes the scale-up to the queued work. " +

@@ -35,7 +35,7 @@ func Warnings(cluster Cluster, annotations Annotations) []Warning {
 	warnings := slices.Concat(annotations.ignored, inAnnotations.overridden(annotations.good, v))
 	switch class(cluster, annotations) {
 	case autoscaling.KPA:
-		return slices.Concat(warnings, inAnnotations.idleOverrides(annotations.good, v), inAnnotations.slowRollOut(annotations.good, v.spec))
+		return slices.Concat(warnings, objectiveOverrides(annotations.good, v), inAnnotations.idleOverrides(annotations.good, v), inAnnotations.slowRollOut(annotations.good, v.spec))
 	case autoscaling.HPA:
 		// Kubernetes goes to its minimum at once, and keeps neither of the last two limits.
 		spec := v.spec
