@@ -14,7 +14,7 @@ import (
 const (
 	// maxMessage is NATS' default limit, in bytes.
 	maxMessage = 1 << 20
-	// reportsPerMessage keeps a message below maxMessage: a report takes at most 610 bytes.
+	// reportsPerMessage keeps a message below maxMessage: a report takes at most 920 bytes.
 	reportsPerMessage = 1000
 )
 
@@ -34,7 +34,7 @@ func (b Batch) Encode() ([][]byte, error) {
 				Namespace: r.Key.Namespace, Name: r.Key.Name, SinceNanos: int64(r.Since),
 				RunningSeconds: r.RunningSeconds, WaitingSeconds: r.WaitingSeconds,
 				Arrivals: r.Arrivals, Completions: r.Completions, ServiceSeconds: r.ServiceSeconds,
-				Running: r.Running, Waiting: r.Waiting, Peak: r.Peak, Blind: r.Blind,
+				Running: r.Running, Waiting: r.Waiting, Peak: r.Peak, Blind: r.Blind, Timings: r.Timings.encode(),
 			})
 		}
 		data, err := proto.Marshal(message)
@@ -69,15 +69,16 @@ func DecodeBatch(data []byte) (batch Batch, dropped []error, err error) {
 	}
 	batch.Reports = slices.Grow(batch.Reports, len(message.Reports))
 	for _, r := range message.Reports {
+		timings, err := decodeTimings(r.Timings)
 		report := Report{
 			Key: Key{r.Namespace, r.Name}, Since: time.Duration(r.SinceNanos),
 			Totals: Totals{
 				RunningSeconds: r.RunningSeconds, WaitingSeconds: r.WaitingSeconds,
 				Arrivals: r.Arrivals, Completions: r.Completions, ServiceSeconds: r.ServiceSeconds,
 			},
-			Running: r.Running, Waiting: r.Waiting, Peak: r.Peak, Blind: r.Blind,
+			Running: r.Running, Waiting: r.Waiting, Peak: r.Peak, Blind: r.Blind, Timings: timings,
 		}
-		if err := report.validate(batch.Elapsed); err != nil {
+		if err := errors.Join(report.validate(batch.Elapsed), err); err != nil {
 			dropped = append(dropped, fmt.Errorf("report of %.128q from %q: %w", report.Key.String(), batch.Source, err))
 			continue
 		}

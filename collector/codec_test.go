@@ -47,6 +47,7 @@ func TestVersionOneOnTheWire(t *testing.T) {
 func TestALargeBatchIsSplitBelowTheLimit(t *testing.T) {
 	batch, longest := fullBatch(), strings.Repeat("x", maxName)
 	batch.Source, batch.Reports[0].Key = longest, Key{longest, longest}
+	batch.Reports[0].Timings = largestTimings()
 	for len(batch.Reports) < 4321 {
 		batch.Reports = append(batch.Reports, batch.Reports[0])
 	}

@@ -19,9 +19,15 @@ func isCount(n float64) bool { return n >= 0 && !math.IsInf(n, 0) }
 // alike takes an empty list or map for none, as the wire format does.
 func alike[T any](a, b T) bool { return fmt.Sprintf("%+v", a) == fmt.Sprintf("%+v", b) }
 
+// sameBatch compares the reports' timings by value.
+func sameBatch(a, b Batch) bool {
+	return alike(a, b) || reflect.DeepEqual(a, b)
+}
+
 func FuzzDecodeBatch(f *testing.F) {
 	spoilt := fullBatch()
 	spoilt.Reports = append(spoilt.Reports, Report{Key: key, Running: math.NaN()}, Report{Key: key, Since: time.Hour})
+	spoilt.Reports[0].Timings = largestTimings()
 	for _, batch := range []Batch{fullBatch(), spoilt, {Source: "a", Kind: Activator, Sequence: 1}} {
 		messages, _ := batch.Encode()
 		f.Add(messages[0])
@@ -44,7 +50,7 @@ func FuzzDecodeBatch(f *testing.F) {
 			}
 		}
 		messages := encode(t, batch)
-		if again, dropped, err := DecodeBatch(messages[0]); len(messages) != 1 || err != nil || dropped != nil || !alike(again, batch) {
+		if again, dropped, err := DecodeBatch(messages[0]); len(messages) != 1 || err != nil || dropped != nil || !sameBatch(again, batch) {
 			t.Fatalf("%+v came back in %d messages as %+v, %v, %v", batch, len(messages), again, dropped, err)
 		}
 	})

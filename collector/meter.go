@@ -32,6 +32,8 @@ type counter struct {
 	part             int
 	// These durations are added to the report once per batch, so that its floats are not rounded once per request.
 	ran, waited, served time.Duration
+	// timings are up to date. report.Timings is a copy of them, or nil if they have changed since the last copy.
+	timings Timings
 
 	urgency
 }
@@ -44,14 +46,6 @@ func NewMeter(source string, now time.Time) *Meter {
 		now:      now,
 		counters: map[Key]*counter{},
 	}
-}
-
-// Request is one metered request. Only one goroutine may use it at a time, and End must be the last call. The zero value counts nothing.
-type Request struct {
-	meter   *Meter
-	counter *counter
-	running bool
-	started time.Time
 }
 
 // Begin counts a request that either runs at once or has to wait for a slot.
@@ -72,40 +66,11 @@ func (m *Meter) Begin(key Key, now time.Time, running bool) Request {
 		c.change(now, 0, 1)
 	}
 	m.scheduleUrgent(c)
-	return Request{meter: m, counter: c, running: running, started: now}
-}
-
-// SetRunning moves the request to a pod, or back into the queue.
-func (r *Request) SetRunning(now time.Time, running bool) {
-	if running == r.running || r.meter == nil {
-		return
-	}
-	r.meter.mu.Lock()
-	defer r.meter.mu.Unlock()
-	r.running, r.started = running, r.meter.advance(now)
+	at := m.source.Elapsed(now)
 	if running {
-		r.counter.change(r.started, 1, -1)
-	} else {
-		r.counter.change(r.started, -1, 1)
-		r.meter.scheduleUrgent(r.counter)
+		c.editTimings().Waits.observe(0)
 	}
-}
-
-// End stops counting the request. A request that ends while it waits does not count as a completion.
-func (r *Request) End(now time.Time) {
-	if r.meter == nil {
-		return
-	}
-	r.meter.mu.Lock()
-	defer r.meter.mu.Unlock()
-	now = r.meter.advance(now)
-	if !r.running {
-		r.counter.change(now, 0, -1)
-		return
-	}
-	r.counter.change(now, -1, 0)
-	r.counter.report.Completions++
-	r.counter.served += now.Sub(r.started)
+	return Request{meter: m, counter: c, arrived: at, started: at, running: running, waited: running}
 }
 
 // Regular returns the batch that is due every Interval: every revision with requests in the last Linger.
@@ -183,7 +148,16 @@ func (c *counter) peek(now time.Time) Report {
 	r.ServiceSeconds += c.served.Seconds()
 	c.ran, c.waited, c.served = 0, 0, 0
 	r.Running, r.Waiting = float64(c.running), float64(c.waiting)
+	if r.Timings == nil {
+		r.Timings = new(c.timings)
+	}
 	return *r
+}
+
+// editTimings returns the timings for a change, which the next report will show.
+func (c *counter) editTimings() *Timings {
+	c.report.Timings = nil
+	return &c.timings
 }
 
 func (c *counter) present() float64 { return float64(c.running + c.waiting) }

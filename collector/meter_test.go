@@ -26,6 +26,7 @@ func TestAReportHoldsTotalsAndLevels(t *testing.T) {
 	served.End(after(4000))
 
 	got := m.Regular(after(5000))
+	got.Reports[0].Timings = nil // They have their own tests.
 	want := Report{
 		Key: key, Since: time.Second, Running: 1, Peak: 3,
 		Totals: Totals{RunningSeconds: 5.5, WaitingSeconds: 2.5, Arrivals: 3, Completions: 1, ServiceSeconds: 2},

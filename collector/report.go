@@ -70,6 +70,8 @@ type Report struct {
 	Peak float64
 	// Blind says that the source is responsible for this load but cannot measure it, as when a scrape fails.
 	Blind bool
+	// Timings is nil from a Scraper, and from an activator of a release that did not measure them.
+	Timings *Timings
 }
 
 // Batch is what a source sends. One without reports is a heartbeat.

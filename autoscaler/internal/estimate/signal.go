@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,7 +37,9 @@ type cursor struct {
 	epoch, sequence uint64
 	since, elapsed  time.Duration
 	totals          collector.Totals
+	timings         *collector.Timings
 	at              time.Time
+	change          reportChange
 }
 
 // AddReport takes a report that was made at the given time.
@@ -45,14 +48,15 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	if known && last.epoch == batch.Epoch && batch.Sequence <= last.sequence {
 		return feed.Stale
 	}
-	next := cursor{batch.Source, batch.Epoch, batch.Sequence, report.Since, batch.Elapsed, report.Totals, at}
+	next := cursor{batch.Source, batch.Epoch, batch.Sequence, report.Since, batch.Elapsed, report.Totals, report.Timings, at, reportChange{}}
 	if !known || last.epoch != batch.Epoch || last.since != report.Since {
 		last = s.firstCursor(spec, next)
 	}
 	change, passed := report.Minus(last.totals), batch.Elapsed-last.elapsed
-	if min(change.RunningSeconds, change.WaitingSeconds, change.Arrivals, change.Completions, change.ServiceSeconds) < 0 || passed < 0 {
+	if min(change.RunningSeconds, change.WaitingSeconds, change.Arrivals, change.Completions, change.ServiceSeconds) < 0 || passed < 0 || !next.timings.Follows(last.timings) {
 		return feed.Malformed
 	}
+	next.timings = cmp.Or(next.timings, last.timings)
 
 	if change.RequestSeconds()+change.Arrivals+report.Running+report.Waiting > 0 {
 		s.lastRequest = times.Later(s.lastRequest, at)
@@ -73,7 +77,7 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 		s.fill(spec, series, span)
 		s.arrivals = change.Arrivals
 	} else {
-		next.totals = last.totals // Arrivals of this very instant count with the next report.
+		next.totals, next.timings = last.totals, last.timings // Arrivals of this very instant count with the next report.
 	}
 	series.through, series.running, series.waiting = times.Later(series.through, at), report.Running, report.Waiting
 	series.trail.add(point{at, report.Running, report.Waiting, report.Totals})
@@ -88,6 +92,8 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	if batch.Goodbye {
 		*series = sourceSeries{name: series.name, through: series.through}
 	}
+	s.forgetChange()
+	next.change = reportChange{true, next.totals.Minus(last.totals), last.timings}
 	s.setCursor(next)
 	return feed.Used
 }
@@ -146,6 +152,7 @@ func (s *signal) AddSample(spec decider.Spec, sample collector.Sample, now time.
 	if sample.Concurrency+sample.RPS > 0 {
 		s.lastRequest = times.Later(s.lastRequest, now)
 	}
+	s.forgetChange()
 	series.spike = spike{} // No report may come to end it.
 	s.fill(spec, series, span)
 	s.arrivals = sample.RPS

@@ -197,7 +197,9 @@ type Report struct {
 	Waiting float64 `protobuf:"fixed64,10,opt,name=waiting,proto3" json:"waiting,omitempty"`
 	Peak    float64 `protobuf:"fixed64,11,opt,name=peak,proto3" json:"peak,omitempty"`
 	// The source should see this revision's load and cannot.
-	Blind         bool `protobuf:"varint,12,opt,name=blind,proto3" json:"blind,omitempty"`
+	Blind bool `protobuf:"varint,12,opt,name=blind,proto3" json:"blind,omitempty"`
+	// Only from activators.
+	Timings       *Timings `protobuf:"bytes,13,opt,name=timings,proto3" json:"timings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -316,6 +318,127 @@ func (x *Report) GetBlind() bool {
 	return false
 }
 
+func (x *Report) GetTimings() *Timings {
+	if x != nil {
+		return x.Timings
+	}
+	return nil
+}
+
+// Timings are totals since the report's since_nanos.
+type Timings struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Requests by bucket, without the empty buckets at the end. The buckets end at 5, 10, 25, 50, 100, 250 and 500 ms,
+	// and at 1, 2, 5, 10, 30, 60 and 300 s. A fifteenth holds the rest.
+	Waits          []uint64 `protobuf:"varint,1,rep,packed,name=waits,proto3" json:"waits,omitempty"`
+	WaitSeconds    float64  `protobuf:"fixed64,2,opt,name=wait_seconds,json=waitSeconds,proto3" json:"wait_seconds,omitempty"`
+	Latencies      []uint64 `protobuf:"varint,3,rep,packed,name=latencies,proto3" json:"latencies,omitempty"`
+	LatencySeconds float64  `protobuf:"fixed64,4,opt,name=latency_seconds,json=latencySeconds,proto3" json:"latency_seconds,omitempty"`
+	// Requests that arrived while the revision had no ready pod.
+	ColdStarts uint64 `protobuf:"varint,5,opt,name=cold_starts,json=coldStarts,proto3" json:"cold_starts,omitempty"`
+	// The sum of the squared run times of the completed requests, in square seconds.
+	RunSquares float64 `protobuf:"fixed64,6,opt,name=run_squares,json=runSquares,proto3" json:"run_squares,omitempty"`
+	// Requests whose outcome under the objective is known; those of them that were late; and those of the late that ran too long.
+	Judged        uint64 `protobuf:"varint,7,opt,name=judged,proto3" json:"judged,omitempty"`
+	Late          uint64 `protobuf:"varint,8,opt,name=late,proto3" json:"late,omitempty"`
+	Slow          uint64 `protobuf:"varint,9,opt,name=slow,proto3" json:"slow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timings) Reset() {
+	*x = Timings{}
+	mi := &file_wire_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timings) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timings) ProtoMessage() {}
+
+func (x *Timings) ProtoReflect() protoreflect.Message {
+	mi := &file_wire_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timings.ProtoReflect.Descriptor instead.
+func (*Timings) Descriptor() ([]byte, []int) {
+	return file_wire_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Timings) GetWaits() []uint64 {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
+func (x *Timings) GetWaitSeconds() float64 {
+	if x != nil {
+		return x.WaitSeconds
+	}
+	return 0
+}
+
+func (x *Timings) GetLatencies() []uint64 {
+	if x != nil {
+		return x.Latencies
+	}
+	return nil
+}
+
+func (x *Timings) GetLatencySeconds() float64 {
+	if x != nil {
+		return x.LatencySeconds
+	}
+	return 0
+}
+
+func (x *Timings) GetColdStarts() uint64 {
+	if x != nil {
+		return x.ColdStarts
+	}
+	return 0
+}
+
+func (x *Timings) GetRunSquares() float64 {
+	if x != nil {
+		return x.RunSquares
+	}
+	return 0
+}
+
+func (x *Timings) GetJudged() uint64 {
+	if x != nil {
+		return x.Judged
+	}
+	return 0
+}
+
+func (x *Timings) GetLate() uint64 {
+	if x != nil {
+		return x.Late
+	}
+	return 0
+}
+
+func (x *Timings) GetSlow() uint64 {
+	if x != nil {
+		return x.Slow
+	}
+	return 0
+}
+
 // Lead travels on swell.v1.lead, once a second from the holder of each of the autoscaler's leases.
 type Lead struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -328,7 +451,7 @@ type Lead struct {
 
 func (x *Lead) Reset() {
 	*x = Lead{}
-	mi := &file_wire_proto_msgTypes[2]
+	mi := &file_wire_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -340,7 +463,7 @@ func (x *Lead) String() string {
 func (*Lead) ProtoMessage() {}
 
 func (x *Lead) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[2]
+	mi := &file_wire_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -353,7 +476,7 @@ func (x *Lead) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lead.ProtoReflect.Descriptor instead.
 func (*Lead) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{2}
+	return file_wire_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Lead) GetLease() string {
@@ -392,7 +515,7 @@ type Claims struct {
 
 func (x *Claims) Reset() {
 	*x = Claims{}
-	mi := &file_wire_proto_msgTypes[3]
+	mi := &file_wire_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -404,7 +527,7 @@ func (x *Claims) String() string {
 func (*Claims) ProtoMessage() {}
 
 func (x *Claims) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[3]
+	mi := &file_wire_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -417,7 +540,7 @@ func (x *Claims) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claims.ProtoReflect.Descriptor instead.
 func (*Claims) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{3}
+	return file_wire_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Claims) GetNamespace() string {
@@ -491,7 +614,7 @@ type Survey struct {
 
 func (x *Survey) Reset() {
 	*x = Survey{}
-	mi := &file_wire_proto_msgTypes[4]
+	mi := &file_wire_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -503,7 +626,7 @@ func (x *Survey) String() string {
 func (*Survey) ProtoMessage() {}
 
 func (x *Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[4]
+	mi := &file_wire_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -516,7 +639,7 @@ func (x *Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Survey.ProtoReflect.Descriptor instead.
 func (*Survey) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{4}
+	return file_wire_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Survey) GetNamespace() string {
@@ -557,7 +680,7 @@ type Occupancy struct {
 
 func (x *Occupancy) Reset() {
 	*x = Occupancy{}
-	mi := &file_wire_proto_msgTypes[5]
+	mi := &file_wire_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -569,7 +692,7 @@ func (x *Occupancy) String() string {
 func (*Occupancy) ProtoMessage() {}
 
 func (x *Occupancy) ProtoReflect() protoreflect.Message {
-	mi := &file_wire_proto_msgTypes[5]
+	mi := &file_wire_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -582,7 +705,7 @@ func (x *Occupancy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Occupancy.ProtoReflect.Descriptor instead.
 func (*Occupancy) Descriptor() ([]byte, []int) {
-	return file_wire_proto_rawDescGZIP(), []int{5}
+	return file_wire_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Occupancy) GetRunning() map[string]float64 {
@@ -610,7 +733,7 @@ const file_wire_proto_rawDesc = "" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eKIND_ACTIVATOR\x10\x01\x12\x10\n" +
-	"\fKIND_SCRAPER\x10\x02\"\xf2\x02\n" +
+	"\fKIND_SCRAPER\x10\x02\"\x9f\x03\n" +
 	"\x06Report\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1f\n" +
@@ -625,7 +748,20 @@ const file_wire_proto_rawDesc = "" +
 	"\awaiting\x18\n" +
 	" \x01(\x01R\awaiting\x12\x12\n" +
 	"\x04peak\x18\v \x01(\x01R\x04peak\x12\x14\n" +
-	"\x05blind\x18\f \x01(\bR\x05blind\"4\n" +
+	"\x05blind\x18\f \x01(\bR\x05blind\x12+\n" +
+	"\atimings\x18\r \x01(\v2\x11.swell.v1.TimingsR\atimings\"\x8b\x02\n" +
+	"\aTimings\x12\x14\n" +
+	"\x05waits\x18\x01 \x03(\x04R\x05waits\x12!\n" +
+	"\fwait_seconds\x18\x02 \x01(\x01R\vwaitSeconds\x12\x1c\n" +
+	"\tlatencies\x18\x03 \x03(\x04R\tlatencies\x12'\n" +
+	"\x0flatency_seconds\x18\x04 \x01(\x01R\x0elatencySeconds\x12\x1f\n" +
+	"\vcold_starts\x18\x05 \x01(\x04R\n" +
+	"coldStarts\x12\x1f\n" +
+	"\vrun_squares\x18\x06 \x01(\x01R\n" +
+	"runSquares\x12\x16\n" +
+	"\x06judged\x18\a \x01(\x04R\x06judged\x12\x12\n" +
+	"\x04late\x18\b \x01(\x04R\x04late\x12\x12\n" +
+	"\x04slow\x18\t \x01(\x04R\x04slow\"4\n" +
 	"\x04Lead\x12\x14\n" +
 	"\x05lease\x18\x01 \x01(\tR\x05lease\x12\x16\n" +
 	"\x06leases\x18\x02 \x01(\rR\x06leases\"\xac\x02\n" +
@@ -666,28 +802,30 @@ func file_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_wire_proto_goTypes = []any{
 	(Batch_Kind)(0),   // 0: swell.v1.Batch.Kind
 	(*Batch)(nil),     // 1: swell.v1.Batch
 	(*Report)(nil),    // 2: swell.v1.Report
-	(*Lead)(nil),      // 3: swell.v1.Lead
-	(*Claims)(nil),    // 4: swell.v1.Claims
-	(*Survey)(nil),    // 5: swell.v1.Survey
-	(*Occupancy)(nil), // 6: swell.v1.Occupancy
-	nil,               // 7: swell.v1.Claims.SlotsEntry
-	nil,               // 8: swell.v1.Occupancy.RunningEntry
+	(*Timings)(nil),   // 3: swell.v1.Timings
+	(*Lead)(nil),      // 4: swell.v1.Lead
+	(*Claims)(nil),    // 5: swell.v1.Claims
+	(*Survey)(nil),    // 6: swell.v1.Survey
+	(*Occupancy)(nil), // 7: swell.v1.Occupancy
+	nil,               // 8: swell.v1.Claims.SlotsEntry
+	nil,               // 9: swell.v1.Occupancy.RunningEntry
 }
 var file_wire_proto_depIdxs = []int32{
 	0, // 0: swell.v1.Batch.kind:type_name -> swell.v1.Batch.Kind
 	2, // 1: swell.v1.Batch.reports:type_name -> swell.v1.Report
-	7, // 2: swell.v1.Claims.slots:type_name -> swell.v1.Claims.SlotsEntry
-	8, // 3: swell.v1.Occupancy.running:type_name -> swell.v1.Occupancy.RunningEntry
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	3, // 2: swell.v1.Report.timings:type_name -> swell.v1.Timings
+	8, // 3: swell.v1.Claims.slots:type_name -> swell.v1.Claims.SlotsEntry
+	9, // 4: swell.v1.Occupancy.running:type_name -> swell.v1.Occupancy.RunningEntry
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_wire_proto_init() }
@@ -701,7 +839,7 @@ func file_wire_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_wire_proto_rawDesc), len(file_wire_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
