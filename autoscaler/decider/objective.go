@@ -2,6 +2,7 @@ package decider
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 )
@@ -18,8 +19,8 @@ type Objective struct {
 // IsSet reports whether there is an objective.
 func (o Objective) IsSet() bool { return o.Within > 0 }
 
-// LateShare is the share of requests, from 0 to 1, that may be late.
-func (o Objective) LateShare() float64 { return (100 - o.Percentile) / 100 }
+// LateShare is the share of requests, from 0 to 1, that may be late. It is rounded, so that p99.9 allows exactly 1 in 1,000.
+func (o Objective) LateShare() float64 { return math.Round((100-o.Percentile)*1e9) / 1e11 }
 
 // String gives the objective as users write it, such as "p99 wait 1s".
 func (o Objective) String() string {
