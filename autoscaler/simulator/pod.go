@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/collector"
 )
 
@@ -22,19 +23,19 @@ type pod struct {
 
 // task is a running request, which ends when its pod's work reaches done.
 type task struct {
-	done    time.Duration
-	metered collector.Request
+	done, arrival time.Duration
+	metered       collector.Request
 }
 
 func newPod(id int) *pod {
 	return &pod{id: id, open: -1, busy: -1, running: ordered[task]{less: func(a, b task) bool { return a.done < b.done }}}
 }
 
-func (p *pod) begin(metered collector.Request, duration, now time.Duration, slowdown float64) {
+func (p *pod) begin(metered collector.Request, request traffic.Request, now time.Duration, slowdown float64) {
 	if p.running.Len() > 0 {
 		p.work += time.Duration(float64(now-p.at) / p.stretch(slowdown))
 	}
-	p.running.push(task{p.work + duration, metered})
+	p.running.push(task{p.work + request.Duration, request.Arrival, metered})
 	p.plan(now, slowdown)
 }
 

@@ -68,7 +68,7 @@ func (r *requests) advance(now time.Duration) {
 			r.line = append(r.line, waiter{r.coming[0], metered})
 			continue
 		}
-		r.seat(p, metered, r.coming[0].Duration, now)
+		r.seat(p, metered, r.coming[0], now)
 		r.serve(now)
 	}
 }
@@ -88,6 +88,7 @@ func (r *requests) serve(now time.Duration) {
 	for {
 		for r.busy.Len() > 0 && r.busy.items[0].ends <= now {
 			p := r.busy.items[0]
+			r.waited.latencies = append(r.waited.latencies, now-p.running.items[0].arrival)
 			p.end(now, r.slowdown)
 			if r.running--; p.draining && p.running.Len() == 0 {
 				r.draining--
@@ -105,7 +106,7 @@ func (r *requests) serve(now time.Duration) {
 		r.line = r.line[1:]
 		r.waited.groups = append(r.waited.groups, group{now - first.Arrival, 1})
 		first.metered.SetRunning(start.Add(now), true)
-		r.seat(p, first.metered, first.Duration, now)
+		r.seat(p, first.metered, first.Request, now)
 	}
 }
 
@@ -123,8 +124,8 @@ func (r *requests) choose() *pod {
 	return r.used[len(r.used)-1]
 }
 
-func (r *requests) seat(p *pod, metered collector.Request, duration, now time.Duration) {
-	p.begin(metered, duration, now, r.slowdown)
+func (r *requests) seat(p *pod, metered collector.Request, request traffic.Request, now time.Duration) {
+	p.begin(metered, request, now, r.slowdown)
 	r.running++
 	r.file(p)
 }

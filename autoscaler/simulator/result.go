@@ -17,13 +17,17 @@ type Result struct {
 	Services []Service `json:"services,omitempty"`
 	// Samples cut the run into at most 2,000 equal stretches, for a chart.
 	Samples []Sample `json:"-"`
+	// Requests is all that arrived, including the refused. [Result.Late] counts the late ones.
+	Requests float64 `json:"requests"`
+
+	waits waited
 }
 
 // Figures sum a run up.
 type Figures struct {
 	// PodSeconds counts a pod from when it is asked for, until it has been given up and its last request has ended.
 	PodSeconds float64 `json:"podSeconds"`
-	// LateShare is the share of requests that waited over a second.
+	// LateShare is the share of requests that were late. See [Options.Lateness].
 	LateShare      float64 `json:"lateShare"`
 	P99WaitSeconds float64 `json:"p99WaitSeconds"`
 	PeakPods       int32   `json:"peakPods"`
@@ -31,6 +35,10 @@ type Figures struct {
 	PodStarts int64 `json:"podStarts"`
 	// Refused is the requests that got a 503, since the revision was paused at zero.
 	Refused float64 `json:"refused,omitempty"`
+	// The latency of an answered request is its wait plus its time on a pod. A load has no latencies, so they are 0.
+	P50LatencySeconds float64 `json:"p50LatencySeconds,omitempty"`
+	P95LatencySeconds float64 `json:"p95LatencySeconds,omitempty"`
+	P99LatencySeconds float64 `json:"p99LatencySeconds,omitempty"`
 }
 
 // Service is one service's part of a Result.
@@ -52,17 +60,17 @@ type record struct {
 	podSeconds float64
 	timeline   []Change
 	waits      waited
+	late       Lateness
 	samples    samples
 	end        time.Duration
 }
 
 func total(records []*record) Result {
 	if len(records) == 1 {
-		r := records[0]
-		return Result{Figures: r.figures(), Timeline: r.timeline, Samples: r.samples.averages(r.end)}
+		return records[0].result()
 	}
 	var (
-		sum      record
+		sum      = record{late: records[0].late}
 		services []Service
 		starts   int64
 	)
@@ -73,18 +81,24 @@ func total(records []*record) Result {
 		sum.waits.arrived += r.waits.arrived
 		sum.waits.refused += r.waits.refused
 		sum.waits.groups = append(sum.waits.groups, r.waits.groups...)
+		sum.waits.latencies = append(sum.waits.latencies, r.waits.latencies...)
 		sum.samples.merge(r.samples)
 		sum.end = max(sum.end, r.end)
 	}
 	sum.timeline = mergeTimelines(records)
-	figures := sum.figures()
-	figures.PodStarts = starts // The merged timeline does not show the starts above its highest count.
-	return Result{Figures: figures, Timeline: sum.timeline, Services: services, Samples: sum.samples.averages(sum.end)}
+	result := sum.result()
+	result.Services = services
+	result.PodStarts = starts // The merged timeline does not show the starts above its highest count.
+	return result
+}
+
+func (r *record) result() Result {
+	return Result{Figures: r.figures(), Timeline: r.timeline, Samples: r.samples.averages(r.end), Requests: r.waits.arrived, waits: r.waits}
 }
 
 func (r *record) figures() Figures {
-	lateShare, p99 := r.waits.summary()
-	f := Figures{PodSeconds: r.podSeconds, LateShare: lateShare, P99WaitSeconds: p99.Seconds(), Refused: r.waits.refused}
+	f := r.waits.summary(r.late)
+	f.PodSeconds = r.podSeconds
 	for i, change := range r.timeline {
 		f.PeakPods = max(f.PeakPods, change.Replicas)
 		f.PodStarts += int64(max(0, change.Replicas-r.timeline[max(i-1, 0)].Replicas))

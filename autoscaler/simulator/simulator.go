@@ -4,7 +4,7 @@
 // duration. A load is a concurrency over time, which stays the same whatever the pods do. Either reaches the scaler as an
 // activator's reports. The scaler's count takes effect at once, and new pods are ready after [Options.Startup].
 //
-// There is no network and no API server, so nothing is late or lost. The [Result] has the cost, the waits, and every change with its reason.
+// There is no network and no API server, so nothing is late or lost. The [Result] has the cost, the waits, the latencies, and every change with its reason.
 package simulator
 
 import (
@@ -39,6 +39,8 @@ type Options struct {
 	Start time.Time
 	// Knative puts Knative's scaler in the place of Swell's.
 	Knative bool
+	// Late, if set, says when a request is late. See [Options.Lateness] for the default.
+	Late *Lateness
 }
 
 // Phase is the settings from a time on.

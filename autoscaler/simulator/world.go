@@ -78,7 +78,7 @@ func newWorld(options Options, service service, end time.Duration) *world {
 		count, reason = *options.Replicas, "the count at the start"
 	}
 	w := &world{service: service, phases: options.Phases, startup: max(options.Startup, instant), asked: count}
-	w.timeline, w.end = []Change{{0, count, reason}}, end
+	w.timeline, w.end, w.late = []Change{{0, count, reason}}, end, options.Lateness()
 	if options.Knative {
 		w.scaler = newKnative(options.Replicas != nil)
 	} else {

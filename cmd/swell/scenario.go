@@ -22,13 +22,14 @@ const (
 
 // scenarioFlags describe a simulated service and the trace that it gets.
 type scenarioFlags struct {
-	service  serviceFlags
-	trace    []string
-	only     string
-	start    string
-	startup  time.Duration
-	slowdown float64
-	replicas int32
+	service   serviceFlags
+	trace     []string
+	only      string
+	start     string
+	lateAfter string
+	startup   time.Duration
+	slowdown  float64
+	replicas  int32
 }
 
 func (f *scenarioFlags) register(command *cobra.Command) {
@@ -38,6 +39,7 @@ func (f *scenarioFlags) register(command *cobra.Command) {
 	command.Flags().DurationVar(&f.startup, "startup", 10*time.Second, "how long a pod takes to become ready")
 	command.Flags().StringVar(&f.start, "start", "", "for a schedule, the `time` at which the run starts, such as \"2026-03-28 22:00\" (default a Monday at 00:00)")
 	command.Flags().Float64Var(&f.slowdown, "slowdown", 0, "the `share` of its duration that a request takes longer for each other one on its pod")
+	command.Flags().StringVar(&f.lateAfter, "late-after", "", "when a request is late: a `wait` such as 500ms, or \"latency 500ms\" (default the objective's, or a wait of 1s)")
 	command.Flags().Int32Var(&f.replicas, "replicas", 0, "the ready `pods` at the start (default initial-scale or min-scale)")
 }
 
@@ -54,11 +56,32 @@ func (f *scenarioFlags) read(command *cobra.Command) (simulator.Options, *settin
 	case command.Flags().Changed("replicas"):
 		options.Replicas = &f.replicas
 	}
+	if command.Flags().Changed("late-after") {
+		late, err := parseLateAfter(f.lateAfter)
+		if err != nil {
+			return options, nil, err
+		}
+		options.Late = &late
+	}
 	service, err := f.service.read(command)
 	if err == nil {
 		options.Slots = service.ContainerConcurrency
 	}
 	return options, service, err
+}
+
+// parseLateAfter takes a duration, which is a wait, or the end of an objective: "wait 1s" or "latency 500ms".
+func parseLateAfter(text string) (simulator.Lateness, error) {
+	words := strings.Fields(text)
+	if len(words) == 1 {
+		words = []string{"wait", words[0]}
+	}
+	if len(words) == 2 && (words[0] == "wait" || words[0] == "latency") {
+		if after, err := time.ParseDuration(words[1]); err == nil && after >= 0 {
+			return simulator.Lateness{After: after, Latency: words[0] == "latency"}, nil
+		}
+	}
+	return simulator.Lateness{}, fmt.Errorf("--late-after is %.64q: want a wait such as 500ms, or a latency such as \"latency 500ms\"", text)
 }
 
 // date is that of the run's start. A time without an offset is in the zone of the schedule's first entry.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -44,19 +45,28 @@ func simulateCommand() *cobra.Command {
 }
 
 func (f *simulateFlags) run(command *cobra.Command) error {
-	options, notes, err := f.options(command)
+	options, service, err := f.options(command)
 	if err != nil {
 		return err
 	}
-	var result comparison
+	notes, err := f.readTraffic(command, &options)
+	if err != nil {
+		return err
+	}
+	if last, end := options.Phases[len(options.Phases)-1].At, options.End(); last > end {
+		command.PrintErrf("swell: warning: --at %v does nothing: the load ends at %v\n", last, end)
+	}
+	result := newComparison(options)
 	if result.Result, err = simulator.Run(command.Context(), options); err != nil {
 		return err
 	}
+	result.judge("Swell", options)
 	if f.compare {
-		options.Knative, result.Knative = true, &simulator.Result{}
-		if *result.Knative, err = simulator.Run(command.Context(), options); err != nil {
+		result.Knative = &outcome{}
+		if result.Knative.Result, err = f.runKnative(command.Context(), options, service); err != nil {
 			return fmt.Errorf("with Knative's scaler: %w", err)
 		}
+		result.Knative.judge("Knative", options)
 	}
 	if f.report != "" {
 		if err := f.writeReport(options, notes, result); err != nil {
@@ -70,7 +80,17 @@ func (f *simulateFlags) run(command *cobra.Command) error {
 	return err
 }
 
-func (f *simulateFlags) options(command *cobra.Command) (options simulator.Options, notes []string, err error) {
+// runKnative counts the same requests as late. Knative knows no objective, so it keeps the settings that one replaces.
+func (f *simulateFlags) runKnative(ctx context.Context, options simulator.Options, service *settings.Local) (_ simulator.Result, err error) {
+	options.Knative, options.Late = true, new(options.Lateness())
+	if options.Phases, err = phases(service, f.at, "objective=none"); err != nil {
+		return simulator.Result{}, err
+	}
+	return simulator.Run(ctx, options)
+}
+
+// options are as yet without traffic.
+func (f *simulateFlags) options(command *cobra.Command) (options simulator.Options, service *settings.Local, err error) {
 	switch {
 	case f.load == "" && len(f.trace) == 0:
 		return options, nil, errors.New("no load to simulate; give --trace FILE or --load FILE")
@@ -79,23 +99,18 @@ func (f *simulateFlags) options(command *cobra.Command) (options simulator.Optio
 	case f.load != "" && (f.slowdown != 0 || f.only != ""):
 		return options, nil, errors.New("--slowdown and --service need --trace: a load has no requests")
 	}
-	options, service, err := f.read(command)
+	options, service, err = f.read(command)
 	if err != nil {
 		return options, nil, err
+	}
+	if f.load != "" && options.Late != nil && options.Late.Latency {
+		return options, nil, fmt.Errorf("--late-after %q needs --trace: a load has no request durations, so it has waits but no latency", options.Late)
 	}
 	if options.Phases, err = phases(service, f.at); err != nil {
 		return options, nil, err
 	}
-	if options.Start, err = f.date(options.Phases...); err != nil {
-		return options, nil, err
-	}
-	if notes, err = f.readTraffic(command, &options); err != nil {
-		return options, nil, err
-	}
-	if last, end := options.Phases[len(options.Phases)-1].At, options.End(); last > end {
-		command.PrintErrf("swell: warning: --at %v does nothing: the load ends at %v\n", last, end)
-	}
-	return options, notes, nil
+	options.Start, err = f.date(options.Phases...)
+	return options, service, err
 }
 
 func (f *simulateFlags) readTraffic(command *cobra.Command, options *simulator.Options) (notes []string, err error) {
@@ -113,14 +128,20 @@ func (f *simulateFlags) readTraffic(command *cobra.Command, options *simulator.O
 	if len(ignored) > 0 {
 		command.PrintErrln("swell: note: ignore-paths does nothing: a load has no paths.")
 	}
-	return nil, withFile(command, f.load, func(r io.Reader) (err error) {
+	if options.Objective().Latency {
+		notes = []string{"A load has no request durations, so only the wait counts towards the objective's latency. Use --trace to measure latency."}
+		command.PrintErrln("swell: note:", notes[0])
+	}
+	return notes, withFile(command, f.load, func(r io.Reader) (err error) {
 		options.Load, err = traffic.ReadLoad(r)
 		return err
 	})
 }
 
 // phases applies the changes in the order of time. Those of one time apply together, so they may pass through a conflict.
-func phases(service *settings.Local, flags []string) ([]simulator.Phase, error) {
+// The assignments in always hold in every phase.
+func phases(service *settings.Local, flags []string, always ...string) ([]simulator.Phase, error) {
+	service = service.Clone()
 	type change struct {
 		at         time.Duration
 		assignment string
@@ -141,6 +162,11 @@ func phases(service *settings.Local, flags []string) ([]simulator.Phase, error) 
 		for ; len(changes) > 0 && changes[0].at == at; changes = changes[1:] {
 			if err := service.Set(changes[0].assignment); err != nil {
 				return nil, fmt.Errorf("--at %v: %w", at, err)
+			}
+		}
+		for _, assignment := range always {
+			if err := service.Set(assignment); err != nil {
+				return nil, err
 			}
 		}
 		resolved, err := service.Resolve()

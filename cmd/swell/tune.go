@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,24 +21,33 @@ const fewestRuns, mostRuns = 10, 10_000
 
 type tuneFlags struct {
 	scenarioFlags
-	late string
-	runs int
-	json bool
+	late      string
+	startCost time.Duration
+	runs      int
+	json      bool
+}
+
+// tuned is what swell tune prints.
+type tuned struct {
+	tune.Result
+	lateFields
 }
 
 func tuneCommand() *cobra.Command {
 	var flags tuneFlags
 	command := &cobra.Command{
 		Use:   "tune --trace FILE [--late 1%]",
-		Short: "Find the cheapest annotations that keep a trace's requests from waiting",
+		Short: "Find the cheapest annotations that keep a trace's requests from being late",
 		Example: `  swell tune --trace requests.csv --late 1% --container-concurrency 4
+  swell tune --trace requests.csv --late 5% --late-after 'latency 500ms'
   swell tune --trace requests.csv --late 5% -f service.yaml --set min-scale=0 --json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return flags.run(command) },
 	}
 	flags.register(command)
 	command.Flags().Lookup("set").Usage = "a setting that is not searched, as `KEY=VALUE`; overrides the file, and may be repeated"
-	command.Flags().StringVar(&flags.late, "late", "1%", "the `share` of requests that may wait over a second, as 1% or 0.01")
+	command.Flags().StringVar(&flags.late, "late", "1%", "the `share` of requests that may be late, as 1% or 0.01; an objective changes the default")
+	command.Flags().DurationVar(&flags.startCost, "start-cost", 30*time.Second, "what a pod start costs, as the time that a pod could run for it")
 	command.Flags().IntVar(&flags.runs, "runs", 240, "the most `simulations` to run")
 	command.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	return command
@@ -53,15 +63,16 @@ func (f *tuneFlags) run(command *cobra.Command) error {
 	bar.show(0)
 	result, err := tune.Search(command.Context(), problem)
 	bar.clear()
+	late := newLateFields(problem.World.Lateness())
 	switch {
 	case err != nil && command.Context().Err() != nil:
 		return errors.New("interrupted")
 	case err != nil:
 		return err
 	case f.json:
-		err = printJSON(command.OutOrStdout(), result)
+		err = printJSON(command.OutOrStdout(), tuned{result, late})
 	default:
-		_, err = io.WriteString(command.OutOrStdout(), tunedText(result, problem.Late))
+		_, err = io.WriteString(command.OutOrStdout(), tunedText(tuned{result, late}, problem.Late))
 	}
 	if err == nil && !result.Met {
 		err = fmt.Errorf("found no settings with at most %s late; the closest have %s", percent(problem.Late), percent(result.Tuned.LateShare))
@@ -75,8 +86,10 @@ func (f *tuneFlags) problem(command *cobra.Command) (problem tune.Problem, err e
 		return problem, errors.New("no trace to tune for; give --trace FILE")
 	case f.runs < fewestRuns || f.runs > mostRuns:
 		return problem, fmt.Errorf("--runs is %d: want %d to %d", f.runs, fewestRuns, mostRuns)
+	case f.startCost < 0 || f.startCost > 24*time.Hour:
+		return problem, fmt.Errorf("--start-cost is %v: want 0s to 24h", f.startCost)
 	}
-	problem.Runs, problem.Fixed = f.runs, &settings.Local{}
+	problem.Runs, problem.StartCost, problem.Fixed = f.runs, f.startCost.Seconds(), &settings.Local{}
 	if problem.Late, err = parseLate(f.late); err != nil {
 		return problem, err
 	}
@@ -84,8 +97,16 @@ func (f *tuneFlags) problem(command *cobra.Command) (problem tune.Problem, err e
 		return problem, err
 	}
 	resolved, _ := problem.Service.Resolve() // The search reports what is wrong.
-	if problem.World.Start, err = f.date(simulator.Phase{Settings: resolved}); err != nil {
+	problem.World.Phases = []simulator.Phase{{Settings: resolved}}
+	if problem.World.Start, err = f.date(problem.World.Phases...); err != nil {
 		return problem, err
+	}
+	if objective := resolved.Spec.Objective; objective.IsSet() {
+		if !command.Flags().Changed("late") {
+			problem.Late = objective.LateShare()
+		}
+		command.PrintErrf("swell: note: The objective %q replaces the policy, the target and the windows, so the search leaves them alone. "+
+			"To search them too, add --set objective=none --late %s --late-after '%v'.\n", objective, percent(problem.Late), simulator.Lateness{After: objective.Within, Latency: objective.Latency})
 	}
 	for _, assignment := range f.service.set {
 		if err := problem.Fixed.Set(assignment); err != nil {
@@ -99,7 +120,7 @@ func (f *tuneFlags) problem(command *cobra.Command) (problem tune.Problem, err e
 	if problem.World.Trace = trace.Services; len(trace.Services) > 1 {
 		command.PrintErrf("swell: note: All %d services get the same settings, and the aim is for their requests together. --service picks one.\n", len(trace.Services))
 	}
-	if problem.World.Slots == 0 {
+	if problem.World.Slots == 0 && !problem.World.Lateness().Latency {
 		command.PrintErrln("swell: note: A pod takes any number of requests, so only a cold start makes one wait. --container-concurrency sets a limit.")
 	}
 	return problem, nil
@@ -123,13 +144,19 @@ func percent(share float64) string {
 	return strconv.FormatFloat(100*share, 'g', 4, 64) + "%"
 }
 
-func tunedText(result tune.Result, late float64) string {
+func tunedText(result tuned, late float64) string {
 	var text strings.Builder
 	label := "Tuned"
 	if !result.Met {
 		label = "Closest"
 	}
-	fmt.Fprintf(&text, "        %s\nCurrent %s\n%-7s %s\n\n", figuresHeading, figuresRow(result.Current), label, figuresRow(result.Tuned))
+	fmt.Fprintf(&text, "%18s %s\n", "COST", figuresHeading(true))
+	fmt.Fprintf(&text, "Current %10.0f %s\n", result.CurrentCost, figuresRow(result.Current, true))
+	fmt.Fprintf(&text, "%-7s %10.0f %s\n", label, result.TunedCost, figuresRow(result.Tuned, true))
+	fmt.Fprintf(&text, "%s The cost is the pod-seconds plus %g for each pod start.\n\n", result.meaning, result.StartCost)
+	if result.Tuned.PodStarts > result.Current.PodStarts {
+		fmt.Fprintf(&text, "Pod starts rise from %d to %d. A higher --start-cost favours settings with fewer.\n", result.Current.PodStarts, result.Tuned.PodStarts)
+	}
 	switch unchanged := len(result.Changed) == 0; {
 	case result.Met && unchanged:
 		fmt.Fprintf(&text, "The service has at most %s late as it is, and nothing cheaper was found in %d runs.\n", percent(late), result.Runs)

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,10 +74,13 @@ func TestTuneSaysWhatIsWrong(t *testing.T) {
 		command + "--container-concurrency 1 --set max-scale=2":        {"\nClosest ", "None of", "swell: found no settings with at most 1% late; the closest have", "[exit status 1]"},
 		command + "--container-concurrency 1 --set max-scale=2 --json": {`"met": false`, "[exit status 1]"},
 		command + "--set min-scale=2 --set max-scale=1":                {"min-scale 2 is above", "[exit status 1]"},
-		command:              {"only a cold start makes one wait"},
-		command + "--late 5": {`--late is "5": want a percentage`},
-		command + "--runs 0": {"--runs is 0: want 10 to 10000"},
-		"swell tune":         {"give --trace FILE"},
+		command:                                      {"only a cold start makes one wait"},
+		command + "--late 5":                         {`--late is "5": want a percentage`},
+		command + "--runs 0":                         {"--runs is 0: want 10 to 10000"},
+		command + "--start-cost -1s":                 {"--start-cost is -1s: want 0s to 24h"},
+		command + "--late-after 'latency 1s'":        {"Late means a latency over 1s.", "the closest have 100%"},
+		command + "--set 'objective=p95 latency 3s'": {"add --set objective=none --late 5% --late-after 'latency 3s'", "Late means a latency over 3s.", "at most 5% late"},
+		"swell tune":                                 {"give --trace FILE"},
 	} {
 		got := shell(t, dir, script)
 		for _, want := range wants {
@@ -115,5 +119,24 @@ func TestProgressIsABarOnlyOnATerminal(t *testing.T) {
 	}
 	if got := terminal.String(); !strings.Contains(got, "\r[###############---------------] 4 of 8 runs\x1b[K") || !strings.HasSuffix(got, "\r\x1b[K") || strings.Contains(got, "\n") {
 		t.Errorf("a terminal gets %q", got)
+	}
+}
+
+func TestTuneDoesNotChurnPodsOnSteadyTraffic(t *testing.T) {
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	var trace []byte
+	for at := 0.0; at < 900; at += random.ExpFloat64() / 15 {
+		trace = fmt.Appendf(trace, "%.4f,0.25\n", at)
+	}
+	check(t, os.WriteFile(filepath.Join(dir, "trace.csv"), trace, 0o600))
+	const command = "swell tune --trace trace.csv --container-concurrency 1 --replicas 6 --startup 2s --runs 60 2>/dev/null "
+
+	var result tune.Result
+	check(t, json.Unmarshal([]byte(shell(t, dir, command+"--json")), &result))
+	if got := result.Tuned; !result.Met || got.PodStarts > 10 || result.TunedCost != got.PodSeconds+30*float64(got.PodStarts) || result.TunedCost >= result.CurrentCost {
+		t.Errorf("got %+v", result)
+	}
+	if free := shell(t, dir, command+"--start-cost 0s"); !strings.Contains(free, "plus 0 for each pod start") || !strings.Contains(free, "Pod starts rise from") {
+		t.Errorf("with free pod starts, tune prints\n%s", free)
 	}
 }

@@ -17,6 +17,11 @@ type Page struct {
 	// Facts are what the run was given, and Notes say what was modelled.
 	Facts []Fact
 	Notes []string
+	// Late is what the runs counted as late. HasLatency says that they measured latency, which needs a trace.
+	Late       simulator.Lateness
+	HasLatency bool
+	// Verdicts say, in a sentence for each run, whether it met the objective.
+	Verdicts []string
 	// Runs has one run, or two of which the first is measured against the second.
 	Runs []Run
 }
@@ -44,7 +49,7 @@ func Write(w io.Writer, page Page) error {
 	if n := len(page.Runs); n != 1 && n != 2 {
 		return fmt.Errorf("a report has %d runs: want 1 or 2", n)
 	}
-	v := view{Page: page, Code: pageCode(), Rows: table(page.Runs)}
+	v := view{Page: page, Code: pageCode(), Rows: table(page)}
 	for _, run := range page.Runs {
 		v.Charts = append(v.Charts, chartOf(run))
 	}

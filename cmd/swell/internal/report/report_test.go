@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/swell/swell/autoscaler/simulator"
 )
@@ -100,9 +101,23 @@ func TestTheVerdictFollowsTheFigures(t *testing.T) {
 	} {
 		runs := compared().Runs
 		runs[0].Result.LateShare, runs[1].Result.LateShare = c.swell, c.knative
-		if late := table(runs)[1]; late.Cells[0].Text != c.text || late.Ratio != c.ratio || late.Verdict != c.verdict {
+		if late := table(Page{Runs: runs})[1]; late.Cells[0].Text != c.text || late.Ratio != c.ratio || late.Verdict != c.verdict {
 			t.Errorf("%+v: got %+v", c, late)
 		}
+	}
+}
+
+func TestThePageSaysWhatIsLateAndShowsLatencyIfThereIsAny(t *testing.T) {
+	page := compared()
+	page.Late = simulator.Lateness{After: time.Second}
+	if html := string(written(t, page)); !strings.Contains(html, "wait over 1s") || strings.Contains(html, "p95 latency") {
+		t.Error("want a wait over 1s, and no latency")
+	}
+	page.Late, page.HasLatency = simulator.Lateness{After: 500 * time.Millisecond, Latency: true}, true
+	page.Runs[0].Result.P95LatencySeconds, page.Runs[1].Result.P95LatencySeconds = 0.25, 2
+	rows := table(page)
+	if p95 := rows[4]; rows[1].Meaning != "latency over 500ms" || p95.Name != "p95 latency" || p95.Cells[0].Text != "250 ms" || p95.Verdict != "Swell wins" {
+		t.Errorf("got %+v", rows)
 	}
 }
 

@@ -10,17 +10,31 @@ import (
 	"github.com/swell/swell/autoscaler/simulator"
 )
 
-// figures are the table's rows. Lower is better in each.
-var figures = []struct {
+// figure is a row of the table. Lower is better in each.
+type figure struct {
 	name, meaning string
 	of            func(simulator.Figures) float64
 	text          func(float64) string
-}{
-	{"Pod-seconds", "what is paid for", func(f simulator.Figures) float64 { return f.PodSeconds }, podSeconds},
-	{"Late requests", "waited over a second", func(f simulator.Figures) float64 { return f.LateShare }, percent},
-	{"p99 wait", "1 in 100 waited longer", func(f simulator.Figures) float64 { return f.P99WaitSeconds }, wait},
-	{"Peak pods", "the most asked for", func(f simulator.Figures) float64 { return float64(f.PeakPods) }, count[float64]},
-	{"Pod starts", "pods created", func(f simulator.Figures) float64 { return float64(f.PodStarts) }, count[float64]},
+}
+
+func figures(page Page) []figure {
+	late := fmt.Sprintf("%s over %v", page.Late.Measure(), page.Late.After)
+	all := []figure{
+		{"Pod-seconds", "what is paid for", func(f simulator.Figures) float64 { return f.PodSeconds }, podSeconds},
+		{"Late requests", late, func(f simulator.Figures) float64 { return f.LateShare }, percent},
+		{"p99 wait", "1 in 100 waited longer", func(f simulator.Figures) float64 { return f.P99WaitSeconds }, duration},
+	}
+	if page.HasLatency {
+		all = append(all,
+			figure{"p50 latency", "half took longer", func(f simulator.Figures) float64 { return f.P50LatencySeconds }, duration},
+			figure{"p95 latency", "1 in 20 took longer", func(f simulator.Figures) float64 { return f.P95LatencySeconds }, duration},
+			figure{"p99 latency", "1 in 100 took longer", func(f simulator.Figures) float64 { return f.P99LatencySeconds }, duration},
+		)
+	}
+	return append(all,
+		figure{"Peak pods", "the most asked for", func(f simulator.Figures) float64 { return float64(f.PeakPods) }, count[float64]},
+		figure{"Pod starts", "pods created", func(f simulator.Figures) float64 { return float64(f.PodStarts) }, count[float64]},
+	)
 }
 
 type row struct {
@@ -35,9 +49,10 @@ type cell struct {
 	Wins bool
 }
 
-func table(runs []Run) []row {
+func table(page Page) []row {
 	var rows []row
-	for _, figure := range figures {
+	runs := page.Runs
+	for _, figure := range figures(page) {
 		r := row{Name: figure.name, Meaning: figure.meaning}
 		var values []float64
 		for _, run := range runs {
@@ -99,7 +114,7 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.1f%%", 100*share)
 }
 
-func wait(seconds float64) string {
+func duration(seconds float64) string {
 	switch {
 	case seconds == 0:
 		return "0 s"

@@ -21,7 +21,7 @@ type search struct {
 
 func newSearch(space *space, problem Problem, simulate simulate) *search {
 	return &search{
-		trials: trials{space: space, simulate: simulate, late: problem.Late, progress: problem.Progress, tried: map[point]*trial{}},
+		trials: trials{space: space, simulate: simulate, late: problem.Late, startCost: problem.StartCost, progress: problem.Progress, tried: map[point]*trial{}},
 		budget: problem.Runs,
 		random: rand.New(rand.NewPCG(1, 1)),
 	}
@@ -86,7 +86,7 @@ func (s *search) bisect(ctx context.Context) error {
 			switch {
 			case middle == nil || middle.err != nil || s.meets(middle):
 				lines[i] = l[:len(l)/2]
-			case s.meets(best) && middle.PodSeconds > best.PodSeconds:
+			case s.meets(best) && middle.PodSeconds > best.paid:
 				lines[i] = nil // The rest costs still more.
 			default:
 				lines[i] = l[len(l)/2+1:]

@@ -74,16 +74,27 @@ func newSpace(problem Problem) (*space, error) {
 	s.ladder(panicThreshold, "", -1, 100*spec.PanicThreshold, []float64{1000, 400, 200, 150, 125, 110})
 	seconds(retention, revision.Retention, 0, 30, 60, 120, 300, 600, 1200, 1800, 3600)
 
+	if spec.Objective.IsSet() {
+		// An objective replaces these keys.
+		for _, k := range []key{policy, utilization, window, panicThreshold} {
+			s.fix(k)
+		}
+	}
 	for _, setting := range problem.Fixed.List() {
 		name := setting.Key
 		if name == "container-concurrency-target-percentage" {
 			name = keyNames[utilization]
 		}
 		if k := slices.Index(keyNames[:], name); k >= 0 && setting.Source != "default" {
-			s.ladders[k], s.current[k] = []string{s.ladders[k][s.current[k]]}, 0
+			s.fix(key(k))
 		}
 	}
 	return s, nil
+}
+
+// fix keeps a key at its current value.
+func (s *space) fix(k key) {
+	s.ladders[k], s.current[k] = []string{s.ladders[k][s.current[k]]}, 0
 }
 
 // ladder adds the current value to the others. The direction is -1 where a lower value is more generous.

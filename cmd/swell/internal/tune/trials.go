@@ -13,7 +13,7 @@ import (
 	"github.com/swell/swell/config/settings"
 )
 
-// annotationCost is the share of the pod-seconds that a changed annotation must save.
+// annotationCost is the share of the cost that a changed annotation must save.
 const annotationCost = 0.002
 
 type simulate func(context.Context, settings.Revision) (simulator.Figures, error)
@@ -22,20 +22,22 @@ type simulate func(context.Context, settings.Revision) (simulator.Figures, error
 type trial struct {
 	point point
 	simulator.Figures
+	// paid is the pod-seconds plus the cost of the pod starts.
+	paid    float64
 	changes int
 	err     error
 }
 
 func (t *trial) cost() float64 {
-	return t.PodSeconds * (1 + annotationCost*float64(t.changes))
+	return t.paid * (1 + annotationCost*float64(t.changes))
 }
 
 // trials simulates each point once, and ranks them.
 type trials struct {
 	*space
-	simulate simulate
-	late     float64
-	progress func(done int)
+	simulate        simulate
+	late, startCost float64
+	progress        func(done int)
 
 	tried map[point]*trial
 	// ranked is the trials with figures, best first.
@@ -82,6 +84,7 @@ func (t *trials) try(ctx context.Context, limit int, points ...point) error {
 			if next.Figures, next.err = t.simulate(ctx, revision); ctx.Err() != nil {
 				return ctx.Err()
 			}
+			next.paid = next.PodSeconds + t.startCost*float64(next.PodStarts)
 			lock.Lock()
 			defer lock.Unlock()
 			done++

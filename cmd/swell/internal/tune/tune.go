@@ -10,7 +10,7 @@ import (
 
 // Problem is what to search for.
 type Problem struct {
-	// World has a trace, and no phases.
+	// World has a trace. Each run replaces its phases.
 	World simulator.Options
 	// Service is the settings as they are.
 	Service *settings.Local
@@ -18,6 +18,8 @@ type Problem struct {
 	Fixed *settings.Local
 	// Late is the highest share of late requests that meets the aim.
 	Late float64
+	// StartCost is the pod-seconds that each pod start adds to the cost.
+	StartCost float64
 	// Runs is the most simulations, at least 1.
 	Runs int
 	// Progress hears how many simulations are done, one call at a time.
@@ -33,6 +35,10 @@ type Result struct {
 	Tuned       simulator.Figures `json:"tuned"`
 	Current     simulator.Figures `json:"current"`
 	Runs        int               `json:"runs"`
+	// TunedCost and CurrentCost are the pod-seconds plus StartCost for each pod start.
+	TunedCost   float64 `json:"tunedCost"`
+	CurrentCost float64 `json:"currentCost"`
+	StartCost   float64 `json:"startCostSeconds"`
 }
 
 // Search gives the same result on any number of processors. It fails if ctx ends, or if the service as it is cannot be simulated.
@@ -55,5 +61,9 @@ func Search(ctx context.Context, problem Problem) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{s.meets(best), service.Annotations(), space.changed(best.point), best.Figures, s.tried[space.current].Figures, s.runs}, nil
+	current := s.tried[space.current]
+	return Result{
+		Met: s.meets(best), Annotations: service.Annotations(), Changed: space.changed(best.point), Runs: s.runs,
+		Tuned: best.Figures, Current: current.Figures, TunedCost: best.paid, CurrentCost: current.paid, StartCost: problem.StartCost,
+	}, nil
 }
