@@ -75,6 +75,8 @@ type Revision struct {
 	// MaxWait is how long a request may wait; at 0, only the timeouts limit that.
 	MaxQueued int
 	MaxWait   time.Duration
+	// Deadline is what the meter judges each request against. It ends no request.
+	Deadline collector.Deadline
 	// Requests for IgnoredPaths do not count as load, and are refused while no pod is ready. A path that ends in * is a prefix.
 	IgnoredPaths []string
 	// Paused says that no pod will come, so that every request is refused.

@@ -166,11 +166,13 @@ func (e *exchange) abort(cause error) {
 
 func (e *exchange) WriteHeader(status int) {
 	e.recordWrite(status)
+	e.timeHeader(status)
 	e.ResponseWriter.WriteHeader(status)
 }
 
 func (e *exchange) Write(p []byte) (int, error) {
 	e.recordWrite(http.StatusOK)
+	e.timeBody()
 	n, err := e.ResponseWriter.Write(p)
 	e.written += int64(n)
 	return n, err
@@ -186,6 +188,7 @@ func (e *exchange) recordWrite(status int) {
 // Hijack does not count as a write. So, as in Knative, all three timeouts of an upgraded connection run from the request's start.
 func (e *exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	e.status = http.StatusSwitchingProtocols
+	e.metered.SetAnswered(time.Now())
 	return http.NewResponseController(e.ResponseWriter).Hijack()
 }
 

@@ -82,16 +82,19 @@ func (p *pool) rebalance() {
 
 // hopeless returns why no pod will come for a request, or "" if one may.
 func (p *pool) hopeless(e *exchange) refusal {
-	switch revision := p.revision.Load(); {
+	switch {
 	case p.closed:
 		return errRemoved
-	case revision.Paused:
+	case p.revision.Load().Paused:
 		return errPaused
-	case e.ignored && len(p.pods.usable) == 0 && len(revision.Pods.Ready) == 0:
+	case e.ignored && !p.hasPod():
 		return errIgnored
 	}
 	return ""
 }
+
+// hasPod reports whether a pod is ready in Kubernetes, or has passed our probe.
+func (p *pool) hasPod() bool { return len(p.pods.usable) > 0 || len(p.revision.Load().Pods.Ready) > 0 }
 
 // enter gives the request a slot or a place in the queue. Unless it fails, the caller must call leave.
 func (p *pool) enter(e *exchange) error {
@@ -101,6 +104,9 @@ func (p *pool) enter(e *exchange) error {
 		return why
 	}
 	if p.queue.len() >= cmp.Or(e.revision.MaxQueued, maxQueued) {
+		if !e.ignored {
+			p.meter.CountRefused(e.revision.Key, e.revision.Deadline)
+		}
 		return refusal(fmt.Sprintf("%d requests already wait for this revision", p.queue.len()))
 	}
 	p.account.add(e)
@@ -110,6 +116,10 @@ func (p *pool) enter(e *exchange) error {
 	}
 	if !e.ignored {
 		e.metered = p.meter.Begin(e.revision.Key, e.began, e.pod != nil)
+		e.metered.SetDeadline(e.revision.Deadline)
+		if !p.hasPod() {
+			e.metered.CountColdStart()
+		}
 	}
 	p.slots.RequestsChanged(e.began)
 	return nil

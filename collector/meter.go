@@ -73,6 +73,16 @@ func (m *Meter) Begin(key Key, now time.Time, running bool) Request {
 	return Request{meter: m, counter: c, arrived: at, started: at, running: running, waited: running}
 }
 
+// CountRefused counts a request as late that found the revision's queue full. The request adds no load.
+func (m *Meter) CountRefused(key Key, deadline Deadline) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if c := m.counters[key]; c != nil {
+		refused := Request{counter: c, deadline: deadline}
+		refused.judge(true)
+	}
+}
+
 // Regular returns the batch that is due every Interval: every revision with requests in the last Linger.
 func (m *Meter) Regular(now time.Time) Batch { return m.regular(now, 0) }
 

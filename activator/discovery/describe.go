@@ -30,6 +30,7 @@ func describe(revision *servingv1.Revision, own settings.Revision) activator.Rev
 		IgnoredPaths:         own.IgnoredPaths,
 		Paused:               own.Spec.Pause.AtZero(ptr.Deref(revision.Status.DesiredReplicas, 1)),
 		MaxWait:              own.MaxQueueWait,
+		Deadline:             collector.Deadline{Within: own.Spec.Objective.Within, Latency: own.Spec.Objective.Latency},
 		Concurrency:          int(revision.Spec.GetContainerConcurrency()),
 		Timeout:              seconds(revision.Spec.TimeoutSeconds, config.DefaultRevisionTimeoutSeconds),
 		ResponseStartTimeout: seconds(revision.Spec.ResponseStartTimeoutSeconds, 0),

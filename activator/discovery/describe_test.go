@@ -47,6 +47,20 @@ func TestDescribe(t *testing.T) {
 	}
 }
 
+func TestTheObjectiveIsTheDeadline(t *testing.T) {
+	cluster, _ := settings.Cluster{}.Update(map[string]string{"objective": "p99 wait 1s"})
+	for annotation, want := range map[string]collector.Deadline{
+		"p95 latency 500ms": {Within: 500 * time.Millisecond, Latency: true},
+		"none":              {},
+		"malformed":         {Within: time.Second},
+	} {
+		annotations, _ := settings.Annotations{}.Update(map[string]string{"autoscaling.knative.dev/objective": annotation})
+		if got := describe(revisionWith(corev1.Container{}), settings.Resolve(cluster, annotations, 0)).Deadline; got != want {
+			t.Errorf("%s: got %+v, want %+v", annotation, got, want)
+		}
+	}
+}
+
 func TestPodsOf(t *testing.T) {
 	http1 := endpoints(corev1.EndpointPort{Name: "http", Port: 8012}, []string{"192.0.2.1"}, "192.0.2.2")
 	h2c := endpoints(corev1.EndpointPort{Name: "http2", Port: 8013}, []string{"2001:db8::1"})

@@ -51,6 +51,7 @@ func Run(ctx context.Context, o Options) error {
 		revision: activator.Revision{
 			Key: key, Concurrency: o.Concurrency, Timeout: knative.DefaultRevisionTimeoutSeconds * time.Second,
 			MaxQueued: int(o.Settings.MaxQueued), MaxWait: o.Settings.MaxQueueWait,
+			Deadline:     collector.Deadline{Within: o.Settings.Spec.Objective.Within, Latency: o.Settings.Spec.Objective.Latency},
 			IgnoredPaths: o.Settings.IgnoredPaths, Paused: o.Settings.Spec.Pause.AtZero(o.Settings.Spec.InitialScale),
 		},
 	}
