@@ -3,6 +3,8 @@ package simulator
 import (
 	"testing"
 	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
 )
 
 func TestLateRequestsAreCountedByAnyBound(t *testing.T) {
@@ -28,5 +30,22 @@ func TestTheObjectiveSaysWhatIsLateUnlessTheOptionsDo(t *testing.T) {
 	o.Late = &Lateness{After: 2 * time.Second}
 	if got := run(t, o).LateShare; got != 0.25 {
 		t.Errorf("got a late share of %v by a wait of 2s, want 0.25", got)
+	}
+}
+
+func TestTheMeterJudgesEachRequestByTheObjectiveInForce(t *testing.T) {
+	// The first four have latencies of 0.75 to 3 s, and the next four wait 0 to 2.25 s.
+	o := traced(t, 1, "min-scale=1 max-scale=1", atOnce(0, 4, 0.75), atOnce(4, 4, 0.75))
+	o.Phases = append(o.Phases, Phase{3500 * time.Millisecond, o.Phases[0].Settings})
+	o.Phases[0].Settings.Spec.Objective = decider.Objective{Percentile: 99, Latency: true, Within: time.Second}
+	o.Phases[1].Settings.Spec.Objective = decider.Objective{Percentile: 99, Within: 2 * time.Second}
+	service := newRequests(o, o.Trace[0].Requests)
+	w := newWorld(o, service, o.End())
+	if err := w.run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	batch, _ := service.report(w.now+time.Second, true)
+	if got := batch.Reports[0].Timings; got.Judged != 8 || got.Late != 3+1 {
+		t.Errorf("got %v late of %v, want 4 of 8", got.Late, got.Judged)
 	}
 }

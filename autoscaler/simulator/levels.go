@@ -3,6 +3,7 @@ package simulator
 import (
 	"time"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/collector"
 )
@@ -39,6 +40,9 @@ func newLevels(options Options) *levels {
 		source: collector.NewSource("simulator", collector.Activator, start), current: collector.Report{Key: key},
 	}
 }
+
+// setObjective does nothing: a load has no single requests to judge.
+func (l *levels) setObjective(decider.Objective) {}
 
 // advance takes a level as the arrivals of a second too, for the metric rps.
 func (l *levels) advance(now time.Duration) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/simulator/traffic"
 	"github.com/swell/swell/collector"
 )
@@ -19,6 +20,8 @@ type requests struct {
 	slots    int
 	slowdown float64
 	meter    *collector.Meter
+	// deadline is what the objective gives each request that arrives.
+	deadline collector.Deadline
 	line     []waiter
 	waited   waited
 	running  int
@@ -53,6 +56,10 @@ func newRequests(options Options, trace []traffic.Request) *requests {
 	return r
 }
 
+func (r *requests) setObjective(objective decider.Objective) {
+	r.deadline = collector.Deadline{Within: objective.Within, Latency: objective.Latency}
+}
+
 func (r *requests) packs() bool { return r.slots > 0 && r.slots <= packUpTo }
 
 func (r *requests) advance(now time.Duration) {
@@ -64,7 +71,11 @@ func (r *requests) advance(now time.Duration) {
 		}
 		p := r.choose()
 		metered := r.meter.Begin(key, start.Add(now), p != nil)
+		metered.SetDeadline(r.deadline)
 		if p == nil {
+			if r.count.ready == 0 {
+				metered.CountColdStart()
+			}
 			r.line = append(r.line, waiter{r.coming[0], metered})
 			continue
 		}

@@ -30,6 +30,8 @@ type service interface {
 	// advance handles every event that is due at now. next returns the time of the next event.
 	advance(now time.Duration)
 	next() time.Duration
+	// setObjective gives the requests that arrive from now on their deadline.
+	setObjective(decider.Objective)
 	// scale sets the count. It removes starting pods before ready ones.
 	scale(count int32, readyAt time.Duration)
 	// refuse turns away the requests that wait and those that come, until it is called with false.
@@ -84,6 +86,7 @@ func newWorld(options Options, service service, end time.Duration) *world {
 	} else {
 		w.scaler = newSwell(options.Replicas != nil, options.Start)
 	}
+	service.setObjective(spec.Objective)
 	service.scale(count, 0)
 	return w
 }
@@ -114,6 +117,7 @@ func (w *world) step() {
 	if len(w.phases) > 0 && w.phases[0].At <= w.now {
 		for ; len(w.phases) > 0 && w.phases[0].At <= w.now; w.phases = w.phases[1:] {
 			w.scaler.configure(w.phases[0].Settings)
+			w.service.setObjective(w.phases[0].Settings.Spec.Objective)
 		}
 		w.reconcile(false)
 	}
