@@ -97,7 +97,10 @@ type Load struct {
 	Surge, Backlog float64
 	// Service is how long a request runs, or 0 if that is unknown.
 	Service time.Duration
-	Recall  Recall
+	// ArrivalRate is the requests that arrive in a second, averaged over about the stable window.
+	ArrivalRate float64
+	Crowding    Crowding
+	Recall      Recall
 	// LastRequest is when a request was last present, or else when the revision first became ready.
 	LastRequest time.Time
 	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.

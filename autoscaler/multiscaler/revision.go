@@ -36,6 +36,7 @@ func newRevision(key collector.Key, target Target, now time.Time) *revision {
 	}
 	if target.Established {
 		r.gaps.Record(feed.Started, now)
+		r.estimate.ObservePods(target.pods(), target.pods(), now)
 	} else {
 		r.estimate.ObservePods(estimate.Pods{}, target.pods(), now)
 	}

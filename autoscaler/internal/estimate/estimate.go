@@ -30,7 +30,7 @@ func New(lastRequest, now time.Time) Estimator {
 // Configure follows a change of settings. Load in another metric is of no use, so a change of metric forgets it.
 func (e *Estimator) Configure(old, spec decider.Spec, now time.Time) {
 	if spec.Metric != old.Metric {
-		e.signal, e.bursts = signal{since: now, lastRequest: e.lastRequest}, nil
+		e.signal, e.bursts = signal{since: now, lastRequest: e.lastRequest, crowding: e.crowding}, nil
 	}
 	if spec.Policy != decider.Adaptive {
 		e.bursts = nil
@@ -80,15 +80,17 @@ type Learned struct {
 	ServiceTime, Startup time.Duration
 	// Requests is how many requests the service time rests on.
 	Requests float64
+	Crowding decider.Crowding
 }
 
 // Snapshot returns what has been learned.
 func (e *Estimator) Snapshot() Learned {
-	return Learned{ServiceTime: e.service.usual(), Startup: e.startup.learned, Requests: e.service.completions}
+	return Learned{ServiceTime: e.service.usual(), Startup: e.startup.learned, Requests: e.service.completions, Crowding: e.crowding.known}
 }
 
 // Restore gives a new estimator a snapshot to start from. Later requests and pods correct it as usual.
 func (e *Estimator) Restore(from Learned) {
 	e.service = serviceTime{ran: from.ServiceTime.Seconds() * from.Requests, completions: from.Requests}
 	e.startup.learned = from.Startup
+	e.crowding.known, e.crowding.trusted = from.Crowding, crowdingTuning.KeptSamples
 }

@@ -17,8 +17,10 @@ const scraperSeries = ""
 
 // signal turns one revision's reports into its windows.
 type signal struct {
-	windows decider.Windows
-	service serviceTime
+	windows  decider.Windows
+	service  serviceTime
+	crowding crowding
+	rate     arrivalRate
 	// arrivals are those of the last report.
 	arrivals float64
 	// since is when the signal began.
@@ -74,6 +76,12 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 		if metered && shapes(spec) {
 			span.Load = series.queue.offered(change, passed.Seconds(), report.Waiting, s.service.seconds())
 		}
+		completions, grown := change.Completions, report.Running-series.running
+		if !metered {
+			completions = change.Arrivals - grown // Pods count only arrivals.
+		}
+		s.crowding.add(last.at, at, change.RunningSeconds, completions, grown, s.running()+grown)
+		s.rate.add(spec, change.Arrivals, at)
 		s.fill(spec, series, span)
 		s.arrivals = change.Arrivals
 	} else {
@@ -200,6 +208,7 @@ func (s *signal) load(spec decider.Spec, now time.Time) decider.Load {
 	}
 	result.Stable, result.Panic = s.windows.Averages(spec, now, estimates)
 	result.Service, result.Surge, result.Backlog = times.Seconds(service), present.surge(result.Panic), present.backlog
+	result.Crowding, result.ArrivalRate = s.crowding.known, s.rate.perSecond(spec, now)
 	return result
 }
 

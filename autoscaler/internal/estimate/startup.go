@@ -29,6 +29,7 @@ func (s *startupTime) waiting() bool { return len(s.pending) > 0 }
 // ObservePods learns from the pods that have become ready, and notes those that have been asked for or given up.
 func (e *Estimator) ObservePods(old, next Pods, now time.Time) {
 	s, tune := &e.startup, &tuning.Values.Startup
+	e.crowding.setReady(next.Ready, now)
 	for s.waiting() && next.Ready > old.Ready {
 		took := min(now.Sub(s.pending[0].at), tune.Longest)
 		if s.learned == 0 {

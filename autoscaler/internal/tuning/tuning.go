@@ -9,6 +9,7 @@ import "time"
 type Tuning struct {
 	Feed         Feed
 	ServiceTime  ServiceTime
+	Crowding     Crowding
 	Startup      Startup
 	Queue        Queue
 	FastScaleUp  FastScaleUp
@@ -28,6 +29,16 @@ type Feed struct {
 type ServiceTime struct {
 	RecentRequests, StallRequests, StallLengths float64
 	Shortest, Longest                           time.Duration
+}
+
+// Crowding is for learning what one pod can complete.
+type Crowding struct {
+	SampleSeconds, SampleRequests                                                float64
+	UnfinishedShare, DrainingShare, SettlingRuns                                 float64
+	LongestSettling                                                              time.Duration
+	LevelRatio, LevelSamples, KeptSamples, ForgottenBelow                        float64
+	LeastBusySamples, LeastCalmSamples, LeastNoise, StandardErrors, SlowerFactor float64
+	Utilization                                                                  float64
 }
 
 // Startup is for learning how long a pod takes to become ready.
@@ -92,6 +103,28 @@ var Values = Tuning{
 		StallRequests: 10, StallLengths: 2,
 		// Zero would mean "unknown", and the upper limit keeps sums within a Duration.
 		Shortest: time.Microsecond, Longest: time.Hour,
+	},
+	Crowding: Crowding{
+		// A sample is two reports or more. With fewer requests, it would mostly show which ones happened to end.
+		SampleSeconds: 1.9, SampleRequests: 20,
+		// Requests that pile up on a pod are mostly young, so about a quarter of their work is done.
+		UnfinishedShare: 0.25,
+		// Where the running requests fall by this share of those served, the run time is that of an earlier load.
+		DrainingShare: 0.25,
+		// After a scale-up, the old pods get twice the time that their requests should need. Pods that need over a minute are slow for another reason.
+		SettlingRuns: 2, LongestSettling: time.Minute,
+		// Rates within 10% share a level. A level rests on its last 30 samples, so that a long calm does not outweigh a short overload.
+		LevelRatio: 1.1, LevelSamples: 30,
+		// Samples fade over an hour or more of traffic, so a limit that is never met again is put to the test in the end.
+		KeptSamples: 1800, ForgottenBelow: 0.1,
+		// One odd sample proves nothing, and it takes ten to know the usual noise. Run times that differ by 5% count as equal.
+		LeastBusySamples: 1.5, LeastCalmSamples: 10, LeastNoise: 0.05,
+		// The test is made after every sample and at every level, and neighbouring samples are alike, so it needs far more than the usual 2 standard errors.
+		StandardErrors: 6,
+		// A smaller slowdown may come from another mix of requests, and puts the limit far beyond any rate that was seen.
+		SlowerFactor: 1.25,
+		// The estimate of a pod's limit errs on the high side, and random arrivals need some room below it.
+		Utilization: 0.8,
 	},
 	Startup: Startup{
 		// This is about what a small pod takes on the test cluster. A slower first pod corrects it while it starts.
