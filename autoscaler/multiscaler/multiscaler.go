@@ -72,6 +72,8 @@ type Dropped struct {
 // Multiscaler is safe for concurrent use.
 type Multiscaler struct {
 	changed func(collector.Key)
+	// count is nil until OnTraffic is called.
+	count func(Traffic)
 	// ticking is held for a whole tick, which lets go of mu now and then.
 	ticking sync.Mutex
 

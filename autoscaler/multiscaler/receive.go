@@ -19,7 +19,11 @@ func (m *Multiscaler) Receive(batch collector.Batch, now time.Time) {
 	for i := range batch.Reports {
 		report := &batch.Reports[i]
 		m.record(report.Key, now, func(r *revision) feed.Verdict {
-			return r.estimate.AddReport(r.target.Spec, &batch, report, at)
+			verdict := r.estimate.AddReport(r.target.Spec, &batch, report, at)
+			if verdict == feed.Used {
+				m.countReport(r, report, now)
+			}
+			return verdict
 		})
 	}
 	m.pacer.Share(now)
@@ -31,6 +35,7 @@ func (m *Multiscaler) ReceiveSample(sample collector.Sample, now time.Time) {
 	defer m.unlockAndNotify()
 	m.record(sample.Key, now, func(r *revision) feed.Verdict {
 		r.estimate.AddSample(r.target.Spec, sample, now)
+		m.countSample(r, &sample, now)
 		return feed.Used
 	})
 	m.pacer.Share(now)

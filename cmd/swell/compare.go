@@ -13,7 +13,7 @@ func compareCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "compare [NAME]",
-		Short: "Show the pod-seconds that Knative spent, and those that Swell's shadow would have asked for",
+		Short: "Show each service's cost under the autoscaler in charge, beside an estimate for the other",
 		Example: `  swell compare
   swell compare hello -n shop -o json`,
 		Args: cobra.MaximumNArgs(1),

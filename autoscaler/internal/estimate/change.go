@@ -27,3 +27,9 @@ func (s *signal) LastChange() (collector.Totals, collector.Timings) {
 	}
 	return collector.Totals{}, collector.Timings{}
 }
+
+// HasReportsOf reports whether a source's next report would be taken as a difference from an earlier one.
+func (s *signal) HasReportsOf(source string) bool {
+	_, known := s.cursor(source)
+	return known
+}

@@ -13,6 +13,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
+	"github.com/swell/swell/autoscaler/internal/ledger"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
@@ -38,8 +39,10 @@ type Cluster struct {
 // New returns a reconciler with a multiscaler of its own. It starts nothing.
 func New(c Cluster) *Reconciler {
 	scaler := multiscaler.New(func(key collector.Key) { c.Enqueue(types.NamespacedName(key)) })
+	accounts := ledger.New()
+	scaler.OnTraffic(accounts.Record)
 	return &Reconciler{
-		Scaler: scaler, tracker: scaler, leases: c.Leases, base: c.Services, pods: c.Pods, replicas: c.Replicas,
+		Scaler: scaler, Ledger: accounts, tracker: scaler, leases: c.Leases, base: c.Services, pods: c.Pods, replicas: c.Replicas,
 		victims:         workload.Victims{Survey: c.Survey, Client: c.PodClient, Jobs: workload.NewJobs(c.Leases, c.Enqueue)},
 		activatorInPath: c.ActivatorInPath, now: time.Now,
 	}

@@ -39,10 +39,10 @@ func (v *view) saveSnapshot(next plan, warnings []shared.Warning) {
 
 // Explainer serves the routes of package explain. It answers from memory, so that asking costs the API server no write.
 func (r *Reconciler) Explainer() http.Handler {
-	return explain.Routes(func(claim explain.Claim, detailed bool) (explain.Revision, bool) {
-		key := types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
+	mux := explain.Routes(func(claim explain.Claim, detailed bool) (explain.Revision, bool) {
+		key, uid := claimed(claim)
 		var shown *snapshot
-		if state := r.states.Find(key, types.UID(claim.UID)); state != nil {
+		if state := r.states.Find(key, uid); state != nil {
 			shown = state.shown.Load()
 		}
 		status, tracked := r.tracker.Status(collector.Key(key))
@@ -53,6 +53,14 @@ func (r *Reconciler) Explainer() http.Handler {
 		answer.Namespace, answer.Name, answer.Time = key.Namespace, key.Name, r.now()
 		return answer, true
 	})
+	mux.Handle("GET "+explain.ComparisonsPath, explain.ForEachClaim(func(claim explain.Claim) (explain.Comparison, bool) {
+		return r.Ledger.Compare(claim, r.now())
+	}))
+	return mux
+}
+
+func claimed(claim explain.Claim) (types.NamespacedName, types.UID) {
+	return types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}, types.UID(claim.UID)
 }
 
 // explain builds an explanation. A summary shows the latest load; a detailed one shows the load that the stages saw.

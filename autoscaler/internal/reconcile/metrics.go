@@ -60,7 +60,7 @@ func stableLoad(_ *snapshot, s *multiscaler.Status) float64 { return s.Load.Stab
 func panicLoad(_ *snapshot, s *multiscaler.Status) float64  { return s.Load.Panic }
 func targetLoad(_ *snapshot, s *multiscaler.Status) float64 { return s.Input.Spec.Target }
 
-// ExportMetrics registers the gauges. They are read only on collection, and only the autoscaler that scales a revision reports it.
+// ExportMetrics registers the gauges and the counters. They are read only on collection, and only the autoscaler that scales a revision reports it.
 func (r *Reconciler) ExportMetrics(provider metric.MeterProvider) error {
 	meter := provider.Meter(scope)
 	var (
@@ -100,7 +100,7 @@ func (r *Reconciler) ExportMetrics(provider metric.MeterProvider) error {
 		}
 		return nil
 	}, all...)
-	return errors.Join(append(errs, err)...)
+	return errors.Join(append(errs, err, r.exportTotals(meter))...)
 }
 
 func (s *snapshot) attributes() attribute.Set {

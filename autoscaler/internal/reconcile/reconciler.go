@@ -16,6 +16,7 @@ import (
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 	"knative.dev/serving/pkg/reconciler/autoscaling/resources/names"
 
+	"github.com/swell/swell/autoscaler/internal/ledger"
 	"github.com/swell/swell/autoscaler/internal/shared"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
@@ -38,6 +39,8 @@ type tracker interface {
 type Reconciler struct {
 	// Scaler decides the counts. The caller feeds it with reports, and runs it.
 	Scaler *multiscaler.Multiscaler
+	// Ledger adds up requests and pod-seconds. The caller runs it.
+	Ledger *ledger.Ledger
 
 	tracker         tracker
 	config          config
@@ -135,6 +138,7 @@ func (r *Reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName
 // Forget drops all that is known of a revision.
 func (r *Reconciler) Forget(key types.NamespacedName) {
 	r.tracker.Forget(collector.Key(key))
+	r.Ledger.Forget(collector.Key(key), r.now())
 	r.states.Forget(key)
 }
 
@@ -145,6 +149,7 @@ func (r *Reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 	if state.settings.Update(&r.config.autoscaler, pa.Annotations) || state.concurrency != pa.Spec.ContainerConcurrency {
 		state.concurrency = pa.Spec.ContainerConcurrency
 		state.resolved = settings.Resolve(*state.settings.Cluster, state.settings.Annotations, state.concurrency)
+		state.ledgerSettings = ledger.SettingsOf(*state.settings.Cluster, state.settings.Annotations, state.concurrency, state.resolved.Spec.Objective)
 	}
 	if follower {
 		state.replicas.Follow()
@@ -184,5 +189,6 @@ func (r *Reconciler) track(v *view) multiscaler.Status {
 	if !v.state.replicas.InSync {
 		target.Past, target.IdleSince, v.state.replicas.InSync = recoveredHistory(v), storedIdleSince(v), true
 	}
+	r.account(v)
 	return r.tracker.Track(v.key(), target, r.now())
 }

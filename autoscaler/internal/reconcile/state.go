@@ -3,7 +3,9 @@ package reconcile
 import (
 	"sync/atomic"
 	"time"
+	"unique"
 
+	"github.com/swell/swell/autoscaler/internal/ledger"
 	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/internal/shared"
 	"github.com/swell/swell/autoscaler/internal/workload"
@@ -14,10 +16,11 @@ import (
 type reconcileState struct {
 	settings shared.Settings
 	// resolved is the settings combined with the container concurrency below.
-	resolved    settings.Revision
-	concurrency int64
-	replicas    workload.ReplicasState
-	victims     workload.VictimsState
+	resolved       settings.Revision
+	concurrency    int64
+	ledgerSettings unique.Handle[ledger.Settings]
+	replicas       workload.ReplicasState
+	victims        workload.VictimsState
 	// scaleDown is the plan whose victims are being picked, or nil.
 	scaleDown *plan
 	// abandoned is when the revision was left with neither a route nor load. It is zero while it has either.

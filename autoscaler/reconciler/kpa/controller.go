@@ -120,6 +120,7 @@ func (c *Controller) Run(ctx context.Context, won func(term context.Context, lea
 	if err := c.leases.Watch(ctx, c.leaseClient, system.Namespace()); err != nil {
 		return err
 	}
+	go c.reconciler.Ledger.Run(ctx)
 	var electing sync.WaitGroup
 	defer electing.Wait()
 	electing.Go(func() {

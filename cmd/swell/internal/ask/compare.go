@@ -16,19 +16,23 @@ import (
 	"github.com/swell/swell/cmd/swell/internal/screen"
 )
 
-// Compared is the shadow's account of some services.
+// Compared is the account of some services, from Swell's autoscaler or else from the shadow.
 type Compared struct {
-	// Services are those on which Knative has spent most, first.
+	// Services are those on which Knative has spent most, or would have, first.
 	Services []explain.Comparison `json:"services"`
-	// SwellInCharge says that the figures under "knative" are, from some time on, Swell's own.
+	// Estimated is the side whose figures are an estimate: "knative" from Swell's autoscaler, and "swell" from the shadow.
+	Estimated string `json:"estimated"`
+	// SwellInCharge says that Swell is installed. If the shadow answers even so, its figures under "knative" are, from some time on, Swell's own.
 	SwellInCharge bool `json:"swellInCharge,omitempty"`
 }
 
-// Compare asks the shadow about the services of the default class.
+const knativeSide, swellSide = "knative", "swell"
+
+// Compare asks Swell's autoscaler about the services of the default class. Where that keeps no figures, it asks the shadow.
 func (w *Watch) Compare(ctx context.Context) (Compared, error) {
 	var claims []*v1alpha1.PodAutoscaler
 	for _, all := range w.byService() {
-		// The oldest, since the shadow may not have seen the newest yet.
+		// The oldest, since the newest may not have been seen yet.
 		if all = slices.DeleteFunc(all, notKPA); len(all) > 0 {
 			claims = append(claims, all[len(all)-1])
 		}
@@ -36,23 +40,43 @@ func (w *Watch) Compare(ctx context.Context) (Compared, error) {
 	if len(claims) == 0 {
 		return Compared{}, errors.New("found no such service of the default class to compare")
 	}
-	services, err := inBatches[explain.Comparison](ctx, explain.ComparisonsPath, claims, func(ctx context.Context, q question) ([]byte, error) {
-		return w.cluster.get(ctx, explain.ShadowService, q)
-	})
-	switch {
-	case apierrors.IsForbidden(err):
-		return Compared{}, fmt.Errorf("%w\nInstall the shadow with \"ko apply -f config/shadow/\". If it is installed, %s", err, howToGrant(shadowRole))
-	case absent(err):
-		return Compared{}, errors.New(`found no shadow; install it with "ko apply -f config/shadow/"`)
-	case err != nil:
-		return Compared{}, fmt.Errorf("no answer from the shadow; is swell-shadow running? %w", err)
-	case len(services) == 0:
-		return Compared{}, errors.New("the shadow has not seen these services yet; try again in a moment")
+	compared, err := w.cluster.compare(ctx, claims)
+	if err == nil && len(compared.Services) == 0 {
+		err = errors.New("there are no figures for these services yet; try again in a moment")
 	}
-	slices.SortFunc(services, func(a, b explain.Comparison) int {
+	slices.SortFunc(compared.Services, func(a, b explain.Comparison) int {
 		return cmp.Or(cmp.Compare(b.Knative.PodSeconds, a.Knative.PodSeconds), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Service, b.Service))
 	})
-	return Compared{services, w.cluster.ping(ctx) == nil}, nil
+	return compared, err
+}
+
+func (c *Cluster) compare(ctx context.Context, claims []*v1alpha1.PodAutoscaler) (Compared, error) {
+	services, ownErr := c.lastDay(ctx, claims)
+	if ownErr == nil {
+		return Compared{services, knativeSide, true}, nil
+	}
+	// An older autoscaler does not know the route.
+	if !absent(ownErr) && !unknown(ownErr) {
+		return Compared{}, fmt.Errorf("no answer from Swell's autoscaler; is it running? %w", ownErr)
+	}
+	services, err := c.comparisons(ctx, explain.ShadowService, claims)
+	switch {
+	case err == nil:
+		return Compared{services, swellSide, c.ping(ctx) == nil}, nil
+	case absent(err) && unknown(ownErr):
+		return Compared{}, errors.New("the installed autoscaler is too old to keep these figures; upgrade Swell")
+	case apierrors.IsForbidden(err):
+		return Compared{}, refusedBoth(ownErr)
+	case absent(err):
+		return Compared{}, errors.New(`found neither Swell nor its shadow; install the shadow with "ko apply -f config/shadow/"`)
+	}
+	return Compared{}, fmt.Errorf("no answer from the shadow; is swell-shadow running? %w", err)
+}
+
+func (c *Cluster) comparisons(ctx context.Context, service string, claims []*v1alpha1.PodAutoscaler) ([]explain.Comparison, error) {
+	return inBatches[explain.Comparison](ctx, explain.ComparisonsPath, claims, func(ctx context.Context, q question) ([]byte, error) {
+		return c.get(ctx, service, q)
+	})
 }
 
 const blindSpots = `
@@ -70,6 +94,9 @@ What a shadow cannot see:
 
 // Text is the table, and how to read it.
 func (c Compared) Text() string {
+	if c.Estimated == knativeSide {
+		return c.lastDayText()
+	}
 	rows := [][]string{{"NAMESPACE", "SERVICE", "WATCHED", "KNATIVE", "SWELL", "CHANGE", "PEAK", "STARTS", "SHORT", "UNSEEN"}}
 	var knative, swell float64
 	for _, s := range c.Services {
@@ -90,11 +117,14 @@ func (c Compared) Text() string {
 }
 
 func costs(knative, swell float64) []string {
-	change := "-"
-	if knative > 0 {
-		change = fmt.Sprintf("%+.0f%%", 100*(swell/knative-1))
+	return []string{fmt.Sprintf("%.0f", knative), fmt.Sprintf("%.0f", swell), change(knative, swell)}
+}
+
+func change(knative, swell float64) string {
+	if knative <= 0 {
+		return "-"
 	}
-	return []string{fmt.Sprintf("%.0f", knative), fmt.Sprintf("%.0f", swell), change}
+	return fmt.Sprintf("%+.0f%%", 100*(swell/knative-1))
 }
 
 func seconds(s float64) string { return (time.Duration(s+0.5) * time.Second).String() }

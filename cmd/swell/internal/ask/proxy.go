@@ -29,6 +29,11 @@ func howToGrant(role string) string {
 	return fmt.Sprintf("an administrator must grant you the Role %[1]s:\n  kubectl -n %[2]s create rolebinding %[1]s-team --role %[1]s --group YOUR-GROUP", role, system)
 }
 
+// refusedBoth explains a refusal. Where Swell is not installed there is no role either, so a user with few rights gets the same one.
+func refusedBoth(err error) error {
+	return fmt.Errorf("%w\nIf Swell is installed, %s\nWhere only the shadow is installed, the Role is %s", err, howToGrant(explainRole), shadowRole)
+}
+
 // question is a GET through the API server's proxy.
 type question struct {
 	path          []string
@@ -71,8 +76,7 @@ func (c *Cluster) ask(ctx context.Context, q question) ([]byte, error) {
 	case unknown(err):
 		return nil, errors.New("the autoscaler does not know it yet; try again in a moment")
 	case apierrors.IsForbidden(err):
-		// Where Swell is not installed there is no role either, so a user with few rights gets the same refusal.
-		return nil, fmt.Errorf("%w\nIf Swell is installed, %s\nWhere only the shadow is installed, the Role is %s", err, howToGrant(explainRole), shadowRole)
+		return nil, refusedBoth(err)
 	}
 	return nil, fmt.Errorf("no answer from Swell's autoscaler; is Swell installed and running? The Events in \"kubectl describe podautoscaler\" have the last changes: %w", err)
 }

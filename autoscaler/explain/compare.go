@@ -1,0 +1,66 @@
+package explain
+
+import "time"
+
+const (
+	// ShadowService serves the routes of Service for a Swell that only watches.
+	ShadowService = "swell-shadow:http"
+	// ComparisonsPath answers with the Comparison of each valid claim's service.
+	ComparisonsPath = "/v1/comparisons"
+)
+
+// Comparison is what all revisions of a service have cost, under each autoscaler.
+//
+// The shadow gives it for the time since it first saw the service, and its Swell is an estimate.
+// Swell's autoscaler gives it for the last day, and its Knative is an estimate.
+type Comparison struct {
+	Namespace string    `json:"namespace"`
+	Service   string    `json:"service"`
+	Since     time.Time `json:"since"`
+	// Seconds is how long it has been watched.
+	Seconds float64 `json:"seconds"`
+	Knative Cost    `json:"knative"`
+	Swell   Cost    `json:"swell"`
+
+	// Only Swell's autoscaler gives these. UntimedRequests are those of the Requests that did not pass through Swell's activator.
+	Requests        float64 `json:"requests,omitempty"`
+	UntimedRequests float64 `json:"untimedRequests,omitempty"`
+	// Objective says which requests are late, and AllowedLateShare how many may be. Without one, a wait over 1 s is late.
+	Objective        string  `json:"objective,omitempty"`
+	AllowedLateShare float64 `json:"allowedLateShare,omitempty"`
+
+	// Only the shadow gives these.
+	// UnseenSeconds is the time in which the load may have been higher than the pods showed: none was ready, all were full, or they did not answer.
+	UnseenSeconds float64 `json:"unseenSeconds"`
+	// ShortSeconds is the time in which Swell's ready pods were fewer than Knative's, and too few for the load.
+	ShortSeconds float64 `json:"shortSeconds"`
+}
+
+// Cost counts a pod while it is asked for.
+type Cost struct {
+	PodSeconds float64 `json:"podSeconds"`
+	PeakPods   int32   `json:"peakPods"`
+	PodStarts  int64   `json:"podStarts"`
+
+	// Only Swell's autoscaler gives these. CoreSeconds and GiBSeconds are the pod-seconds times a pod's CPU and memory requests.
+	CoreSeconds float64 `json:"coreSeconds,omitempty"`
+	GiBSeconds  float64 `json:"gibSeconds,omitempty"`
+	// Judged counts the timed requests whose outcome is known, and Late those of them that were late. LateShare is nil if none is judged.
+	Judged    float64  `json:"judged,omitempty"`
+	Late      float64  `json:"late,omitempty"`
+	LateShare *float64 `json:"lateShare,omitempty"`
+	// ColdStarts counts the requests that arrived while their revision had no ready pod.
+	ColdStarts float64 `json:"coldStarts,omitempty"`
+}
+
+// Add adds the sums of another cost, and keeps the higher peak. It leaves LateShare as it is.
+func (c *Cost) Add(other *Cost) {
+	c.PodSeconds += other.PodSeconds
+	c.CoreSeconds += other.CoreSeconds
+	c.GiBSeconds += other.GiBSeconds
+	c.PeakPods = max(c.PeakPods, other.PeakPods)
+	c.PodStarts += other.PodStarts
+	c.Judged += other.Judged
+	c.Late += other.Late
+	c.ColdStarts += other.ColdStarts
+}
