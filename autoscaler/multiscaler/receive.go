@@ -76,7 +76,10 @@ func (m *Multiscaler) record(key collector.Key, now time.Time, add func(*revisio
 		m.drop(verdict, 1)
 		return
 	}
-	m.react(r, now)
+	known := r.status.Load.LastRequest
+	if m.react(r, now); r.status.Load.LastRequest.After(known) {
+		r.requested = now
+	}
 	decided := r.input(now)
 	decided.Load = r.status.Load
 	r.estimate.RecordArrivals(&decided)

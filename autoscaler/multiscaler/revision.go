@@ -26,6 +26,8 @@ type revision struct {
 	watched time.Time
 	// tookOver is when this autoscaler last became the revision's writer.
 	tookOver time.Time
+	// requested is when a report last showed a request. It is zero until one has.
+	requested time.Time
 }
 
 func newRevision(key collector.Key, target Target, now time.Time) *revision {

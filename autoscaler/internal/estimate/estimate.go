@@ -9,6 +9,7 @@
 package estimate
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
@@ -81,16 +82,26 @@ type Learned struct {
 	// Requests is how many requests the service time rests on.
 	Requests float64
 	Crowding decider.Crowding
+	// Objective is the scores of the objective's policy, in a format that only the policy knows. Nobody may change its bytes.
+	Objective []byte
 }
+
+// MaxObjectiveBytes bounds Learned.Objective.
+const MaxObjectiveBytes = 8 << 10
 
 // Snapshot returns what has been learned.
 func (e *Estimator) Snapshot() Learned {
 	return Learned{ServiceTime: e.service.usual(), Startup: e.startup.learned, Requests: e.service.completions, Crowding: e.crowding.known}
 }
 
-// Restore gives a new estimator a snapshot to start from. Later requests and pods correct it as usual.
-func (e *Estimator) Restore(from Learned) {
+// Restore gives an estimator a snapshot to go on from. Later requests and pods correct it as usual.
+// If it refuses from.Objective, it changes nothing.
+func (e *Estimator) Restore(from Learned) error {
+	if size := len(from.Objective); size > MaxObjectiveBytes {
+		return fmt.Errorf("the objective's scores have %d bytes: want at most %d", size, MaxObjectiveBytes)
+	}
 	e.service = serviceTime{ran: from.ServiceTime.Seconds() * from.Requests, completions: from.Requests}
 	e.startup.learned = from.Startup
 	e.crowding.known, e.crowding.trusted = from.Crowding, crowdingTuning.KeptSamples
+	return nil
 }

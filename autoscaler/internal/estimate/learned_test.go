@@ -80,7 +80,7 @@ func TestAQueueMovesLoadInTimeAndAddsNone(t *testing.T) {
 
 func TestARestoredEstimatorKnowsWhatTheFirstHadLearnedAndLearnsOn(t *testing.T) {
 	first, second := New(start, start), New(start, start)
-	if second.Restore(first.Snapshot()); second.service.seconds() != 0 || second.Startup(start) != 5*time.Second {
+	if second.Restore(first.Snapshot()) != nil || second.service.seconds() != 0 || second.Startup(start) != 5*time.Second {
 		t.Errorf("an empty snapshot gave %+v", second.Snapshot())
 	}
 	first.service.add(collector.Totals{RunningSeconds: 25, Completions: 100}, 0)
@@ -88,7 +88,9 @@ func TestARestoredEstimatorKnowsWhatTheFirstHadLearnedAndLearnsOn(t *testing.T) 
 	first.ObservePods(Pods{}, Pods{Replicas: 1}, start)
 	first.ObservePods(Pods{Replicas: 1}, Pods{Replicas: 1, Ready: 1}, start.Add(8*time.Second))
 
-	second.Restore(first.Snapshot())
+	if err := second.Restore(first.Snapshot()); err != nil {
+		t.Fatal(err)
+	}
 	if service, startup := second.service.seconds(), second.Startup(start); service != 0.25 || startup != 8*time.Second {
 		t.Errorf("got a service time of %g s and a start-up time of %v, want 0.25 s and 8s", service, startup)
 	}
