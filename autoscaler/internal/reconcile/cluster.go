@@ -13,6 +13,7 @@ import (
 	"knative.dev/serving/pkg/apis/autoscaling/v1alpha1"
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 
+	"github.com/swell/swell/autoscaler/internal/checkpoint"
 	"github.com/swell/swell/autoscaler/internal/ledger"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
@@ -43,6 +44,7 @@ func New(c Cluster) *Reconciler {
 	scaler.OnTraffic(accounts.Record)
 	return &Reconciler{
 		Scaler: scaler, Ledger: accounts, tracker: scaler, leases: c.Leases, base: c.Services, pods: c.Pods, replicas: c.Replicas,
+		Checkpoints:     checkpoint.NewKeeper(scaler, c.Enqueue),
 		victims:         workload.Victims{Survey: c.Survey, Client: c.PodClient, Jobs: workload.NewJobs(c.Leases, c.Enqueue)},
 		activatorInPath: c.ActivatorInPath, now: time.Now,
 	}

@@ -41,7 +41,7 @@ func notScaled(ctx context.Context, err error) []shared.Warning {
 
 // warnings returns all that apply to the revision now.
 func warnings(v *view, next plan) []shared.Warning {
-	all := slices.Clip(v.state.settings.Warnings)
+	all := append(slices.Clip(v.state.settings.Warnings), v.checkpointWarnings...)
 	if v.status.Outage && next.replicas > v.settings.Spec.At(v.now).MinScale && !v.status.Paused() {
 		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
 	}

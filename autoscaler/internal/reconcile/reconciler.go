@@ -16,6 +16,7 @@ import (
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 	"knative.dev/serving/pkg/reconciler/autoscaling/resources/names"
 
+	"github.com/swell/swell/autoscaler/internal/checkpoint"
 	"github.com/swell/swell/autoscaler/internal/ledger"
 	"github.com/swell/swell/autoscaler/internal/shared"
 	"github.com/swell/swell/autoscaler/internal/workload"
@@ -41,6 +42,8 @@ type Reconciler struct {
 	Scaler *multiscaler.Multiscaler
 	// Ledger adds up requests and pod-seconds. The caller runs it.
 	Ledger *ledger.Ledger
+	// Checkpoints passes what has been learned to a service's next revision. If the caller runs it, that also outlasts a restart.
+	Checkpoints *checkpoint.Keeper
 
 	tracker         tracker
 	config          config
@@ -74,6 +77,8 @@ type view struct {
 	counts workload.PodCounts
 	status multiscaler.Status
 	now    time.Time
+
+	checkpointWarnings []shared.Warning
 }
 
 func (v *view) key() collector.Key { return collector.Key{Namespace: v.pa.Namespace, Name: v.pa.Name} }
@@ -137,6 +142,7 @@ func (r *Reconciler) ObserveDeletion(_ context.Context, key types.NamespacedName
 
 // Forget drops all that is known of a revision.
 func (r *Reconciler) Forget(key types.NamespacedName) {
+	r.Checkpoints.Forget(collector.Key(key))
 	r.tracker.Forget(collector.Key(key))
 	r.Ledger.Forget(collector.Key(key), r.now())
 	r.states.Forget(key)
@@ -173,6 +179,7 @@ func (r *Reconciler) observe(pa *v1alpha1.PodAutoscaler, follower bool) (*view, 
 		spec.InitialScale = 0
 	}
 	v.status = r.track(v)
+	v.checkpointWarnings = r.inherit(v)
 	return v, nil
 }
 

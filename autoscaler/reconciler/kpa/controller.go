@@ -18,6 +18,8 @@ import (
 	"go.opentelemetry.io/otel"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	networkingclient "knative.dev/networking/pkg/client/injection/client"
 	sksinformer "knative.dev/networking/pkg/client/injection/informers/networking/v1alpha1/serverlessservice"
 	kubeclient "knative.dev/pkg/client/injection/kube/client"
@@ -63,6 +65,7 @@ type Controller struct {
 	leases     *workload.Leases
 	// leaseClient has a rate limit of its own, so that no renewal waits behind the reconciler's writes.
 	leaseClient kubernetes.Interface
+	config      *rest.Config
 	resync      func()
 }
 
@@ -106,7 +109,7 @@ func NewController(ctx context.Context, configMaps configmap.Watcher, survey Sur
 	byLabel := controller.HandleAll(impl.EnqueueLabelOfNamespaceScopedResource("", serving.RevisionLabelKey))
 	err = errors.Join(err, shared.On(pods.Informer(), labelled, byLabel), shared.On(deployments, labelled, byLabel),
 		r.ExportMetrics(otel.GetMeterProvider()), watchActivators(ctx, r.SetActivators))
-	return &Controller{Scaler: r.Scaler, Explainer: r.Explainer(), reconciler: r, impl: impl, leases: leases, leaseClient: leaseClient, resync: resync}, err
+	return &Controller{Scaler: r.Scaler, Explainer: r.Explainer(), reconciler: r, impl: impl, leases: leases, leaseClient: leaseClient, config: injection.GetConfig(ctx), resync: resync}, err
 }
 
 // Run scales the revisions whose leases it wins, and follows the others. When ctx ends it hands its leases over.
@@ -121,9 +124,15 @@ func (c *Controller) Run(ctx context.Context, won func(term context.Context, lea
 		return err
 	}
 	go c.reconciler.Ledger.Run(ctx)
-	var electing sync.WaitGroup
-	defer electing.Wait()
-	electing.Go(func() {
+	// This client has a rate limit of its own too, so that no scaling write waits behind a checkpoint.
+	checkpointClient, err := typedcorev1.NewForConfig(c.config)
+	if err != nil {
+		return err
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { c.reconciler.Checkpoints.Run(ctx, checkpointClient, c.leases.InTerm) })
+	running.Go(func() {
 		c.reconciler.Lead(ctx, reconcile.Queue{Leader: leader, EnqueueInBucket: c.impl.MaybeEnqueueBucketKey, Resync: c.resync}, won)
 	})
 	return c.impl.Run(ctx)

@@ -1,0 +1,54 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	corefake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
+	clienttesting "k8s.io/client-go/testing"
+	"knative.dev/serving/pkg/apis/serving"
+)
+
+const shortRequests = "version=1 written=2026-01-01T00:00:00Z service-time-seconds=0.05 service-time-requests=200 startup-seconds=25"
+
+// withCheckpoint makes the revision one of the service shop, and reads a checkpoint of the service with the given UID. Its data are KEY=VALUE words.
+func (w *world) withCheckpoint(uid, data string) *world {
+	w.pa.Labels[serving.ConfigurationLabelKey], w.pa.Labels[serving.ConfigurationUIDLabelKey] = "shop", "7"
+	core := &corefake.FakeCoreV1{Fake: &clienttesting.Fake{}}
+	core.AddReactor("list", "configmaps", func(clienttesting.Action) (bool, runtime.Object, error) {
+		meta := metav1.ObjectMeta{Namespace: "default", Name: "swell-shop-" + uid, Labels: map[string]string{"swell/checkpoint": "shop"}}
+		return true, &corev1.ConfigMapList{Items: []corev1.ConfigMap{{ObjectMeta: meta, Data: words("", data)}}}, nil
+	})
+	if err := w.own.Checkpoints.Read(w.context(), core); err != nil {
+		w.t.Fatal(err)
+	}
+	return w
+}
+
+func TestACheckpointCostsAReconcileNoWriteAndWarnsOnceIfItIsDamaged(t *testing.T) {
+	const warning = "Warning CheckpointIgnored Ignored the checkpoint in the ConfigMap default/swell-shop-7: %s. Swell learns the service anew, and will replace the checkpoint."
+	steady := state{active: active, replicas: 3, ready: 3, mode: proxy, load: 25}
+	standby := steady
+	standby.follower = true
+	for name, c := range map[string]struct {
+		before    state
+		uid, data string
+		want      []string
+	}{
+		"valid":                 {steady, "7", shortRequests, nil},
+		"of a later version":    {steady, "7", "version=2", []string{fmt.Sprintf(warning, `version is "2": want "1"`)}},
+		"out of range":          {steady, "7", shortRequests + " startup-seconds=-1", []string{fmt.Sprintf(warning, `startup-seconds is "-1": want a number from 0 to 3600`)}},
+		"of a deleted service":  {steady, "6", "version=2", nil},
+		"on a standby":          {standby, "7", "version=2", nil},
+		"of a retired revision": {state{active: inactive, unreachable: true, mode: proxy}, "7", "version=2", nil},
+	} {
+		w := newWorld(t, c.before).withCheckpoint(c.uid, c.data)
+		if got, again := w.reconcile(), w.reconcile(); !slices.Equal(got, c.want) || len(again) > 0 {
+			t.Errorf("%s: got %q and then %q, want %q", name, got, again, c.want)
+		}
+	}
+}
