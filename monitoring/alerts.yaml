@@ -23,3 +23,20 @@ groups:
         annotations:
           summary: "{{ $labels.kn_revision_name }} in {{ $labels.k8s_namespace_name }} waits for {{ $value }} pods."
           description: They are asked for and not ready. Look for a full cluster, a quota, an image that cannot be pulled or a failing probe.
+      # Swell lets about as many requests be late as the objective allows, so a short span needs a wider margin than a long one.
+      - alert: SwellObjectiveMissed
+        expr: |
+          (
+            sum by (k8s_namespace_name, kn_service_name, kn_revision_name) (increase(swell_revision_requests_late_total[1h])) >= 10
+          ) / sum by (k8s_namespace_name, kn_service_name, kn_revision_name) (increase(swell_revision_requests_judged_total[1h]))
+          > 3 * max by (k8s_namespace_name, kn_service_name, kn_revision_name) (swell_revision_objective_allowed_late_share)
+          or
+          (
+            sum by (k8s_namespace_name, kn_service_name, kn_revision_name) (increase(swell_revision_requests_late_total[1d])) >= 10
+          ) / sum by (k8s_namespace_name, kn_service_name, kn_revision_name) (increase(swell_revision_requests_judged_total[1d]))
+          > 1.25 * max by (k8s_namespace_name, kn_service_name, kn_revision_name) (swell_revision_objective_allowed_late_share)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kn_revision_name }} in {{ $labels.k8s_namespace_name }} misses its objective: {{ $value | humanizePercentage }} of its requests are late."
+          description: swell explain says whether more pods would help, and what holds them back.

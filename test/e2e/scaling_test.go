@@ -11,6 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/swell/swell/autoscaler/explain"
 )
 
 // tenEach makes a pod for every ten requests, with a short window to keep the tests quick and the usual 6 s to panic in.
@@ -25,6 +27,7 @@ func TestAServiceWakesGrowsAndSleeps(t *testing.T) {
 			eventually(t, "it is at zero", s.hasPods(0))
 
 			s.wake()
+			eventually(t, "that was a cold start", s.hasFigures(func(c explain.Comparison) bool { return c.Swell.ColdStarts == 1 }))
 
 			traffic := s.load(50)
 			eventually(t, "traffic takes its path", traffic.answers("Via-Activator", strconv.FormatBool(burstCapacity < 0)))
@@ -43,6 +46,9 @@ func TestAServiceWakesGrowsAndSleeps(t *testing.T) {
 			})
 			traffic.stop()
 			eventually(t, "it is back at zero", s.hasPods(0))
+			if c := s.compared(); (c.UntimedRequests > c.Requests/2) != (burstCapacity == 0) || c.Knative.PeakPods < 5 {
+				t.Errorf("swell compare has %+v", c)
+			}
 		})
 	}
 }

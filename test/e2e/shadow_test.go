@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/test/wait"
 )
 
@@ -27,18 +26,10 @@ func TestTheShadowWatchesAStockKnativeAndWritesNothing(t *testing.T) {
 	eventually(t, "the shadow would have 4", prints(t, "spare-pods of 2 makes it 4", "explain", s.name))
 	must(t, prints(t, "Knative is in charge", "top"))
 
-	compare := func() explain.Comparison {
-		text, err := swell(t, "compare", s.name, "-o", "json")
-		var answer struct{ Services []explain.Comparison }
-		if err != nil || json.Unmarshal([]byte(text), &answer) != nil || len(answer.Services) != 1 {
-			t.Fatal(err, text)
-		}
-		return answer.Services[0]
-	}
-	before, began := compare(), time.Now()
+	before, began := s.compared(), time.Now()
 	s.expectRecording(2)
 	must(t, s.hasPods(2))
-	after := compare()
+	after := s.compared()
 	seconds := after.Seconds - before.Seconds
 	knative, ours := (after.Knative.PodSeconds-before.Knative.PodSeconds)/seconds, (after.Swell.PodSeconds-before.Swell.PodSeconds)/seconds
 	if got := fmt.Sprintf("%.1f %.1f", knative, ours); got != "2.0 4.0" || (time.Since(began)-time.Duration(seconds*1e9)).Abs() > 3*time.Second {

@@ -82,7 +82,9 @@ func TestEveryMetricAndLabelOfTheMonitoringFilesIsExported(t *testing.T) {
 	patchFor(t, "configmap", "config-observability", `{"data": {"metrics-protocol": "prometheus"}}`, `{"data": {"metrics-protocol": null}}`)
 	create(t, "by-concurrency", 0)
 	create(t, "by-rps", 0, "metric=rps", "target=10")
+	timed := deploy(t, "by-objective", 0, "objective=p99 wait 1s")
 	restart()
+	timed.load(1)
 
 	names := regexp.MustCompile(`\b(kn|swell|k8s)_\w+`)
 	for _, file := range []string{"alerts.yaml", "dashboard.json"} {

@@ -101,8 +101,11 @@ func replay(trace []traffic.Request, slots int64, startup time.Duration, annotat
 // estimateAndSimulation returns the ledger's estimate for Knative, and what Knative's own scaler does in the simulator.
 func estimateAndSimulation(t *testing.T, trace []traffic.Request, slots int64, startup time.Duration, annotations map[string]string) (explain.Cost, simulator.Result) {
 	stock, _ := resolve(slots, nil)
+	own, _ := resolve(slots, annotations)
+	judged := simulator.Options{Phases: []simulator.Phase{{Settings: own}}}
 	simulated, err := simulator.Run(t.Context(), simulator.Options{
 		Trace: []traffic.Service{{Requests: trace}}, Phases: []simulator.Phase{{Settings: stock}}, Slots: slots, Startup: startup, Knative: true,
+		Late: new(judged.Lateness()),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -127,10 +130,11 @@ func TestTheEstimateIsNearKnativesOwnScaler(t *testing.T) {
 		slots       int64
 		annotations map[string]string
 	}{
-		"by default":             {2, nil},
-		"with spare pods":        {2, map[string]string{"spare-pods": "5", "idle-timeout": "1h"}},
-		"with a slow scale-up":   {2, map[string]string{"scale-up-delay": "20s"}},
-		"with no limit on a pod": {0, map[string]string{"idle-timeout": "1h"}},
+		"by default":               {2, nil},
+		"with spare pods":          {2, map[string]string{"spare-pods": "5", "idle-timeout": "1h"}},
+		"with a latency objective": {2, map[string]string{"objective": "p90 latency 6s"}},
+		"with a slow scale-up":     {2, map[string]string{"scale-up-delay": "20s"}},
+		"with no limit on a pod":   {0, map[string]string{"idle-timeout": "1h"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			estimate, simulated := estimateAndSimulation(t, trace, c.slots, 10*time.Second, c.annotations)
@@ -160,7 +164,7 @@ func TestTheEstimateOnRealTraces(t *testing.T) {
 				t.Fatal(err)
 			}
 			day := slices.DeleteFunc(trace.Services[0].Requests, func(r traffic.Request) bool { return r.Arrival > 23*time.Hour })
-			for _, annotations := range []map[string]string{nil, {"objective": "p99 wait 1s"}} {
+			for _, annotations := range []map[string]string{nil, {"objective": "p99 wait 1s"}, {"objective": "p90 latency 20s"}} {
 				if estimate, simulated := estimateAndSimulation(t, day, c.slots, c.startup, annotations); math.Abs(estimate.PodSeconds/simulated.PodSeconds-1) > 0.2 {
 					t.Errorf("with %v, the pod-seconds are over 20%% off", annotations)
 				}

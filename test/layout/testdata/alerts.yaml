@@ -34,3 +34,34 @@ tests:
             exp_annotations:
               summary: a in shop waits for 3 pods.
               description: They are asked for and not ready. Look for a full cluster, a quota, an image that cannot be pulled or a failing probe.
+  # Each objective allows 1%. After a good day, "sudden" has 5% late requests and "brief" has 2%.
+  # "steady" always has 1.5%, "met" has 1%, and "sparse" has one late request among a few.
+  - interval: 5m
+    input_series:
+      - {series: 'swell_revision_requests_late_total{kn_revision_name="sudden", k8s_namespace_name="shop"}', values: 0x300 0+50x59}
+      - {series: 'swell_revision_requests_judged_total{kn_revision_name="sudden", k8s_namespace_name="shop"}', values: 0+1000x360}
+      - {series: 'swell_revision_objective_allowed_late_share{kn_revision_name="sudden", k8s_namespace_name="shop"}', values: 0.01x360}
+      - {series: 'swell_revision_requests_late_total{kn_revision_name="brief", k8s_namespace_name="shop"}', values: 0x300 0+20x59}
+      - {series: 'swell_revision_requests_judged_total{kn_revision_name="brief", k8s_namespace_name="shop"}', values: 0+1000x360}
+      - {series: 'swell_revision_objective_allowed_late_share{kn_revision_name="brief", k8s_namespace_name="shop"}', values: 0.01x360}
+      - {series: 'swell_revision_requests_late_total{kn_revision_name="steady", k8s_namespace_name="shop"}', values: 0+15x360}
+      - {series: 'swell_revision_requests_judged_total{kn_revision_name="steady", k8s_namespace_name="shop"}', values: 0+1000x360}
+      - {series: 'swell_revision_objective_allowed_late_share{kn_revision_name="steady", k8s_namespace_name="shop"}', values: 0.01x360}
+      - {series: 'swell_revision_requests_late_total{kn_revision_name="met", k8s_namespace_name="shop"}', values: 0+10x360}
+      - {series: 'swell_revision_requests_judged_total{kn_revision_name="met", k8s_namespace_name="shop"}', values: 0+1000x360}
+      - {series: 'swell_revision_objective_allowed_late_share{kn_revision_name="met", k8s_namespace_name="shop"}', values: 0.01x360}
+      - {series: 'swell_revision_requests_late_total{kn_revision_name="sparse", k8s_namespace_name="shop"}', values: 0x300 1x59}
+      - {series: 'swell_revision_requests_judged_total{kn_revision_name="sparse", k8s_namespace_name="shop"}', values: 0x300 3x59}
+      - {series: 'swell_revision_objective_allowed_late_share{kn_revision_name="sparse", k8s_namespace_name="shop"}', values: 0.01x360}
+    alert_rule_test:
+      - eval_time: 26h30m
+        alertname: SwellObjectiveMissed
+        exp_alerts:
+          - exp_labels: {severity: warning, kn_revision_name: sudden, k8s_namespace_name: shop}
+            exp_annotations:
+              summary: "sudden in shop misses its objective: 5% of its requests are late."
+              description: swell explain says whether more pods would help, and what holds them back.
+          - exp_labels: {severity: warning, kn_revision_name: steady, k8s_namespace_name: shop}
+            exp_annotations:
+              summary: "steady in shop misses its objective: 1.5% of its requests are late."
+              description: swell explain says whether more pods would help, and what holds them back.
