@@ -102,11 +102,10 @@ func replay(trace []traffic.Request, slots int64, startup time.Duration, annotat
 func estimateAndSimulation(t *testing.T, trace []traffic.Request, slots int64, startup time.Duration, annotations map[string]string) (explain.Cost, simulator.Result) {
 	stock, _ := resolve(slots, nil)
 	own, _ := resolve(slots, annotations)
-	judged := simulator.Options{Phases: []simulator.Phase{{Settings: own}}}
-	simulated, err := simulator.Run(t.Context(), simulator.Options{
-		Trace: []traffic.Service{{Requests: trace}}, Phases: []simulator.Phase{{Settings: stock}}, Slots: slots, Startup: startup, Knative: true,
-		Late: new(judged.Lateness()),
-	})
+	options := simulator.Options{Trace: []traffic.Service{{Requests: trace}}, Phases: []simulator.Phase{{Settings: own}}, Slots: slots, Startup: startup, Knative: true}
+	options.Late = new(options.Lateness())
+	options.Phases[0].Settings = stock
+	simulated, err := simulator.Run(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
