@@ -32,9 +32,9 @@ func TestAStreamIsJudgedWhenItStarts(t *testing.T) {
 					t.Error(err)
 					return
 				}
-				defer conn.Close()
 				_, _ = io.WriteString(conn, "HTTP/1.1 "+c.header+"\r\n\r\n"+c.body)
 				_, _ = io.Copy(io.Discard, conn)
+				_ = conn.Close()
 			}))})
 			conn := r.raw("Connection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
 			_, err := conn.Read(make([]byte, 1))

@@ -29,10 +29,9 @@ func (c *Cluster) lastDay(ctx context.Context, claims []*v1alpha1.PodAutoscaler)
 	claims = slices.Clone(claims)
 	for try := 0; try < spanTries && len(claims) > 0; try++ {
 		answers, err := c.comparisons(ctx, explain.Service, claims)
+		// A later failure is that of a replica that is starting or stopping. Another has answered.
 		if err != nil && len(longest) == 0 {
 			return nil, err
-		} else if err != nil {
-			break // A replica is starting or stopping, and another has answered.
 		}
 		for _, answer := range answers {
 			if key := (live.Key{Namespace: answer.Namespace, Name: answer.Service}); answer.Seconds >= longest[key].Seconds {
@@ -59,7 +58,7 @@ func (c Compared) lastDayText() string {
 	rows := [][]string{{"NAMESPACE", "SERVICE", "SPAN", "REQUESTS", "OBJECTIVE", "LATE", "COLD", "POD-SECONDS", "CHANGE", "CORE-HOURS", "GIB-HOURS"}}
 	var (
 		all   explain.Comparison
-		notes string
+		notes strings.Builder
 	)
 	for _, s := range c.Services {
 		late := "-"
@@ -70,7 +69,7 @@ func (c Compared) lastDayText() string {
 		}
 		if s.UntimedRequests >= 0.5 {
 			late += "*"
-			notes += fmt.Sprintf("* %s/%s: %.0f of %.0f requests bypassed Swell's activator. They were not timed, and are not in LATE.\n", s.Namespace, s.Service, s.UntimedRequests, s.Requests)
+			fmt.Fprintf(&notes, "* %s/%s: %.0f of %.0f requests bypassed Swell's activator. They were not timed, and are not in LATE.\n", s.Namespace, s.Service, s.UntimedRequests, s.Requests)
 		}
 		rows = append(rows, append([]string{s.Namespace, s.Service, seconds(s.Seconds), fmt.Sprintf("%.0f", s.Requests), cmp.Or(s.Objective, "-"), late}, pairs(&s.Swell, &s.Knative)...))
 		all.Requests += s.Requests
@@ -80,7 +79,7 @@ func (c Compared) lastDayText() string {
 	if len(c.Services) > 1 {
 		rows = append(rows, append([]string{"", "all", "", fmt.Sprintf("%.0f", all.Requests), "", ""}, pairs(&all.Swell, &all.Knative)...))
 	}
-	return strings.Join(screen.Align(rows), "\n") + "\n" + notes + lastDayLegend
+	return strings.Join(screen.Align(rows), "\n") + "\n" + notes.String() + lastDayLegend
 }
 
 func pairs(swell, knative *explain.Cost) []string {
