@@ -12,6 +12,9 @@ type Decider struct {
 	panic         panicState
 	envelope      envelope
 	lastScaleDown scaleDown
+	// peaks are the panic window's highest averages, and corrected is the last Load.Corrected that was acted on.
+	peaks     extremes[float64]
+	corrected time.Time
 
 	// replicas is the workload's replica count when it was last seen. The budget has been charged for it.
 	replicas int32
@@ -90,8 +93,9 @@ func (d *Decider) AtRest() bool {
 	return d.deadline.IsZero() && d.last.Count == d.last.Input.Spec.Bound(0) && d.last.Count <= d.last.Input.Replicas
 }
 
-// observe brings the history of the rate limits up to now.
+// observe brings the history up to now.
 func (d *Decider) observe(in Input) {
+	d.forgetOverestimate(in.Load.Corrected)
 	d.budget.Advance(in.Now, in.Spec.Pace)
 	if in.Replicas != d.replicas {
 		d.changes.record(in.Now, d.replicas)
@@ -104,6 +108,7 @@ func (d *Decider) observe(in Input) {
 func (d *Decider) commit(next *evaluation) {
 	d.lastScaleDown = d.lastScaleDown.next(next.Input, d.last.working(), next.working())
 	d.last, d.panic = next.Decision, next.panic
+	d.recordPeak(&next.Input)
 	if next.Expired() {
 		d.panic, d.envelope.highs = panicState{}, nil
 		return

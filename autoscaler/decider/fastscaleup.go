@@ -12,12 +12,22 @@ import (
 var fastScaleUpRule = proposer{StageRush, func(e *evaluation) Proposal {
 	in, last := e.Input, &e.history.last
 	e.fastScaleUp = proposeFastScaleUp(in)
-	if held := last.fastScaleUp; e.fastScaleUp.Pods < held.Pods && in.Now.Before(held.Until) && !in.Spec.Unreachable {
+	held := last.fastScaleUp
+	if stillAwaited(in, held) && held.Until.Before(in.Now.Add(Beat)) {
+		held.Until = in.Now.Add(Beat)
+	}
+	if e.fastScaleUp.Pods < held.Pods && in.Now.Before(held.Until) && !in.Spec.Unreachable {
 		held.MayAdd = held.MayAdd && !in.Now.After(last.Input.Now)
 		e.fastScaleUp = held
 	}
 	return e.fastScaleUp
 }}
+
+// stillAwaited reports whether a proposal's pods are still starting, and most of the queue that they are for still waits.
+func stillAwaited(in Input, held Proposal) bool {
+	queued, forQueue := held.Reason.(backlog)
+	return forQueue && in.Ready < in.Replicas && in.Load.Waiting >= tuning.Values.Queue.WorkedOffShare*float64(queued)
+}
 
 // proposeFastScaleUp takes the larger of the pods for a surge and those for a queue.
 func proposeFastScaleUp(in Input) (p Proposal) {

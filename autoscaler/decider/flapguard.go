@@ -12,6 +12,21 @@ var recentLoadRule = proposer{StageRebound, func(e *evaluation) Proposal {
 	return Proposal{Pods: podsFor(e.Input.Spec, e.Input.Load.Panic), Reason: recentLoad{}}
 }}
 
+// busyPodsRule keeps the pods that the running requests need. Clients that waited for a pod sent nothing meanwhile,
+// and that lull keeps the averages low for a while after the pods have come.
+var busyPodsRule = proposer{StageRebound, func(e *evaluation) Proposal {
+	if e.Input.Spec.Metric != Concurrency {
+		return Proposal{}
+	}
+	return Proposal{Pods: podsFor(e.Input.Spec, e.Input.Load.Running), Reason: busyPods{}}
+}}
+
+type busyPods struct{}
+
+func (busyPods) say(d *Decision, count int32) string {
+	return fmt.Sprintf("%s running requests keep %d", formatLoad(d.Input.Load.Running), count)
+}
+
 type recentLoad struct{}
 
 func (recentLoad) say(d *Decision, count int32) string {

@@ -27,8 +27,8 @@ type proposer struct {
 
 var (
 	classicRules    = []proposer{windowsRule}
-	responsiveRules = []proposer{windowsRule, recentLoadRule, failedScaleDownRule, podRateRule, fastScaleUpRule}
-	adaptiveRules   = []proposer{windowsRule, recentLoadRule, failedScaleDownRule, podRateRule, fastScaleUpRule, burstHistoryRule}
+	responsiveRules = []proposer{windowsRule, recentLoadRule, busyPodsRule, recentPeakRule, failedScaleDownRule, podRateRule, fastScaleUpRule}
+	adaptiveRules   = []proposer{windowsRule, recentLoadRule, busyPodsRule, recentPeakRule, failedScaleDownRule, podRateRule, fastScaleUpRule, burstHistoryRule}
 )
 
 func (p Policy) rules() []proposer {

@@ -101,6 +101,8 @@ type Load struct {
 	ArrivalRate float64
 	Crowding    Crowding
 	Recall      Recall
+	// Corrected is when waiting requests were last taken out of the windows, because they had turned out to be short.
+	Corrected time.Time
 	// LastRequest is when a request was last present, or else when the revision first became ready.
 	LastRequest time.Time
 	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.

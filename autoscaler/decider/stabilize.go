@@ -2,7 +2,6 @@ package decider
 
 import (
 	"fmt"
-	"sort"
 	"time"
 
 	"github.com/swell/swell/autoscaler/internal/tuning"
@@ -25,17 +24,9 @@ var stabilizeStage = stage{
 	},
 }
 
-type recommendation struct {
-	at    time.Time
-	count int32
-}
-
-// extremes are the recommendations that no later one has matched: the oldest and most extreme first.
-type extremes []recommendation
-
 // envelope is the history of both stabilization windows.
 type envelope struct {
-	lows, highs extremes
+	lows, highs extremes[int32]
 }
 
 // stabilize moves the count only if it is outside what the windows allow, and then to the nearest edge.
@@ -45,12 +36,12 @@ func (e *envelope) stabilize(in Input, current, count int32) (result int32, unti
 		return count, until
 	}
 	result = count
-	if highs := e.highs.since(in.Now.Add(-in.Spec.DownDelay)); len(highs) > 0 && highs[0].count > count {
-		result = max(count, holdAt(in.Spec, highs[0].count).ask(current))
+	if highs := e.highs.since(in.Now.Add(-in.Spec.DownDelay)); len(highs) > 0 && highs[0].value > count {
+		result = max(count, holdAt(in.Spec, highs[0].value).ask(current))
 		until = highs.lastThat(func(n int32) bool { return n >= result }).Add(in.Spec.DownDelay)
 	}
-	if lows := e.lows.since(in.Now.Add(-in.Spec.UpDelay)); len(lows) > 0 && max(lows[0].count, current) < result {
-		result = max(lows[0].count, current)
+	if lows := e.lows.since(in.Now.Add(-in.Spec.UpDelay)); len(lows) > 0 && max(lows[0].value, current) < result {
+		result = max(lows[0].value, current)
 		until = lows.lastThat(func(n int32) bool { return n <= result }).Add(in.Spec.UpDelay)
 	}
 	return result, until
@@ -84,21 +75,4 @@ func (d *Decision) high() int32 {
 		return d.counts[StagePanic]
 	}
 	return d.low()
-}
-
-func (x *extremes) record(now time.Time, count int32, kept time.Duration, matched func(old int32) bool) {
-	for len(*x) > 0 && matched((*x)[len(*x)-1].count) {
-		*x = (*x)[:len(*x)-1]
-	}
-	*x = append(x.since(now.Add(-kept)), recommendation{now, count})
-}
-
-// since returns the recommendations made after the given instant, so a window of no length holds nothing.
-func (x extremes) since(from time.Time) extremes {
-	return x[sort.Search(len(x), func(i int) bool { return x[i].at.After(from) }):]
-}
-
-// lastThat returns when the last recommendation was made of which holds is true. It must be true of the first.
-func (x extremes) lastThat(holds func(int32) bool) time.Time {
-	return x[sort.Search(len(x), func(i int) bool { return !holds(x[i].count) })-1].at
 }

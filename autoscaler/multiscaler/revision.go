@@ -37,7 +37,7 @@ func newRevision(key collector.Key, target Target, now time.Time) *revision {
 		r.decider.Recall(*target.Past)
 	}
 	if target.Established {
-		r.gaps.Record(feed.Started, now)
+		r.gaps.RecordStart(target.Count > 0 || target.Ready > 0, now)
 		r.estimate.ObservePods(target.pods(), target.pods(), now)
 	} else {
 		r.estimate.ObservePods(estimate.Pods{}, target.pods(), now)

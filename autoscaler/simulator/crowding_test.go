@@ -43,7 +43,7 @@ func TestPodsThatShareOneCoreSettleAboveWhatTheyCanComplete(t *testing.T) {
 			slots, starts int64
 			settings      string
 			podSeconds    float64
-		}{{10, 60, "", 15_000}, {0, 80, " target=10", 16_000}} {
+		}{{10, 60, "", 15_000}, {0, 80, " target=10", 17_000}} {
 			for name, requests := range map[string][]traffic.Request{"even": evenly(0, 1800, 50, 0.1), "random": randomly(1, 0, 1800, 50, 0.1)} {
 				o := traced(t, c.slots, policy+c.settings, requests)
 				o.Slowdown, o.Startup = 1, 5*time.Second

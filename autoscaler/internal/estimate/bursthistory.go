@@ -40,7 +40,8 @@ type need struct {
 	load, arrivals float64
 	// before is all arrivals before it.
 	before float64
-	// crowded says that pods had over twice their capacity in this burst, which may have slowed its requests.
+	// crowded says that its load may overrate it: pods had over twice their capacity in this burst, which
+	// may have slowed its requests, or requests of an unknown length waited.
 	crowded bool
 }
 
@@ -92,7 +93,7 @@ func (h *burstHistory) remember(in decider.Input) {
 		h.began, h.pods, h.crowded = now, 0, false
 	}
 	h.last, h.pods = now, max(h.pods, fullPods(spec, h.peak))
-	h.crowded = h.crowded || in.Load.Running > 2*float64(max(in.Ready, 1))*spec.Capacity
+	h.crowded = h.crowded || in.Load.Running > 2*float64(max(in.Ready, 1))*spec.Capacity || in.Load.Service == 0 && in.Load.Waiting > 0
 	h.needs = append(h.needs, need{now, h.peak, h.arrivals, h.total, h.crowded})
 	if now.Sub(h.began) <= in.Startup {
 		h.early += h.arrivals

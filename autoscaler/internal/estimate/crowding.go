@@ -45,14 +45,22 @@ func (c *crowding) add(from, to time.Time, ran, completions, grown, running floa
 	s, seconds := &c.open, max(0, to.Sub(times.Later(from, c.through)).Seconds())
 	c.through = times.Later(c.through, to)
 	*s = sample{s.seconds + seconds, s.podSeconds + seconds*float64(c.ready), s.ran + ran, s.completions + completions, s.grown + grown}
-	served := s.served()
-	if served < crowdingTuning.SampleRequests || s.seconds < max(crowdingTuning.SampleSeconds, s.ran/served) {
-		return
+	if s.enough() && s.seconds >= s.ran/s.served() {
+		c.close()
 	}
-	if -s.grown <= crowdingTuning.DrainingShare*served {
+}
+
+func (s sample) enough() bool {
+	return s.served() >= crowdingTuning.SampleRequests && s.seconds >= crowdingTuning.SampleSeconds
+}
+
+// close learns from the open sample, unless its requests were mostly left from an earlier load.
+func (c *crowding) close() {
+	s := c.open
+	if served := s.served(); -s.grown <= crowdingTuning.DrainingShare*served {
 		c.learn(served/s.podSeconds, s.ran/served)
 	}
-	c.open, c.last = sample{}, *s
+	c.open, c.last = sample{}, s
 }
 
 // setReady follows the number of ready pods. New pods do not relieve the old ones of the requests that they
@@ -61,6 +69,9 @@ func (c *crowding) setReady(ready int32, now time.Time) {
 	if served := c.last.served() + c.open.served(); ready > c.ready && served > 0 {
 		done := crowdingTuning.SettlingRuns * c.running / served * (c.last.seconds + c.open.seconds)
 		c.settled = times.Later(c.settled, now.Add(times.Seconds(min(done, crowdingTuning.LongestSettling.Seconds()))))
+		if c.open.enough() {
+			c.close() // It may be all that is seen of an overload.
+		}
 		c.open = sample{}
 	}
 	c.ready = ready
@@ -77,7 +88,7 @@ func (c *crowding) learn(rate, run float64) {
 	relieved := step < bend.step && !bend.slow(math.Log(run))
 	switch {
 	case found && (relieved || c.trusted > 0):
-		c.known, c.trusted = decider.Crowding{Alone: c.curve.leastBusyRun(bend.step), PodRate: bend.podRate()}, crowdingTuning.KeptSamples
+		c.known, c.trusted = decider.Crowding{Alone: c.curve.leastBusyRun(bend.step), PodRate: c.curve.podRate(bend)}, crowdingTuning.KeptSamples
 	case c.trusted <= 0:
 		c.known = decider.Crowding{Alone: c.curve.leastBusyRun(math.MaxInt)}
 	}

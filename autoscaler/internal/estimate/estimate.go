@@ -18,7 +18,6 @@ import (
 // Estimator holds all that is measured or learned of one revision.
 type Estimator struct {
 	signal
-	startup startupTime
 	// bursts is nil unless the policy is adaptive.
 	bursts *burstHistory
 }
@@ -31,7 +30,7 @@ func New(lastRequest, now time.Time) Estimator {
 // Configure follows a change of settings. Load in another metric is of no use, so a change of metric forgets it.
 func (e *Estimator) Configure(old, spec decider.Spec, now time.Time) {
 	if spec.Metric != old.Metric {
-		e.signal, e.bursts = signal{since: now, lastRequest: e.lastRequest, crowding: e.crowding}, nil
+		e.signal, e.bursts = signal{since: now, lastRequest: e.lastRequest, crowding: e.crowding, startup: e.startup}, nil
 	}
 	if spec.Policy != decider.Adaptive {
 		e.bursts = nil

@@ -68,7 +68,7 @@ func TestAQueueMovesLoadInTimeAndAddsNone(t *testing.T) {
 		}
 		joined := change.Arrivals - change.Completions
 		change.WaitingSeconds, waiting = waiting+joined/2, waiting+joined
-		load := q.offered(change, 1, waiting, 0.1)
+		load := q.offered(change, 1, waiting, 0.1, time.Second)
 		if offered += load; math.Abs(load-want) > 0.31 {
 			t.Errorf("second %d: got %g, want about %g", second, load, want)
 		}

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"time"
 
 	"github.com/swell/swell/autoscaler/internal/tuning"
 	"github.com/swell/swell/collector"
@@ -17,7 +18,7 @@ type queue struct {
 }
 
 // offered returns the average over the seconds in which the totals changed as given. The service time is 0 if it is unknown.
-func (q *queue) offered(change collector.Totals, seconds, waiting, service float64) float64 {
+func (q *queue) offered(change collector.Totals, seconds, waiting, service float64, startup time.Duration) float64 {
 	joined, leastLoad := waiting-q.waiting, tuning.Values.Queue.LeastLoad
 	q.waiting = waiting
 	q.watch(change, seconds, waiting)
@@ -29,8 +30,13 @@ func (q *queue) offered(change collector.Totals, seconds, waiting, service float
 		q.ahead = 0
 		return change.RunningSeconds / seconds
 	}
-	before, faded := q.ahead, -math.Expm1(-seconds/service)
-	q.ahead += (joined*service/seconds - before) * faded
+	fading := service
+	if change.RunningSeconds == 0 {
+		// A batch that wakes the revision must not look like the first second of a lasting load.
+		fading = max(service, tuning.Values.Queue.ColdSpreadShare*startup.Seconds())
+	}
+	before, faded := q.ahead, -math.Expm1(-seconds/fading)
+	q.ahead += (joined*fading/seconds - before) * faded
 	extra := min(service*(joined-(q.ahead-before)), change.WaitingSeconds)
 	return max(change.RunningSeconds+extra, min(change.RequestSeconds(), leastLoad*seconds)) / seconds
 }

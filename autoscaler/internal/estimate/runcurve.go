@@ -65,10 +65,17 @@ type bend struct {
 // slow reports whether a log run time is more like those of the busy side.
 func (b bend) slow(logRun float64) bool { return logRun > (b.calm.logRun+b.busy.logRun)/2 }
 
-// podRate extends the line through both sides: each further request on a pod adds 1/podRate to the run time, and a pod holds rate*run requests.
-func (b bend) podRate() float64 {
-	fast := math.Exp(b.calm.logRun)
-	return (b.busy.rate*b.busy.run - b.calm.rate*fast) / (b.busy.run - fast)
+// podRate extends the line through both sides of a bend: each further request on a pod adds 1/podRate to the run time, and a pod
+// holds rate*run requests. The slowest levels say the most about the limit, so they are weighted as least squares would weight them.
+func (c *runCurve) podRate(b bend) float64 {
+	var sums runSums
+	for _, l := range c.levels {
+		if run := l.sums.means().run; l.step >= b.step {
+			sums = sums.plus(l.sums, run*run)
+		}
+	}
+	busy, fast := sums.means(), math.Exp(b.calm.logRun)
+	return (busy.rate*busy.run - b.calm.rate*fast) / (busy.run - fast)
 }
 
 // bend finds the clearest bend. There is none if the slowdown is small, if chance could explain it, or if busy pods have been fast again since.

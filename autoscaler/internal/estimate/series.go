@@ -19,6 +19,7 @@ type sourceSeries struct {
 	trail trail
 	queue queue
 	spike spike
+	guess guess
 }
 
 // inFlight sums the in-flight requests of all series, as far as they have lasted for collector.Brief.
@@ -33,7 +34,8 @@ func (f *inFlight) add(series *sourceSeries, serviceKnown bool, now time.Time) {
 	if now.Sub(latest.at) > tuning.Values.Feed.Silence {
 		return
 	}
-	f.lasting, f.level = f.lasting+series.spike.lasting(series.trail), f.level+latest.running
+	// Requests that new pods take from the queue were counted when they joined it, and are no surge.
+	f.lasting, f.level = f.lasting+series.spike.lasting(series.trail), f.level+max(0, latest.running+min(0, series.queue.ahead))
 	switch {
 	case series.queue.fixed():
 		f.lasting, f.level = f.lasting+latest.waiting, f.level+latest.waiting

@@ -19,6 +19,7 @@ const scraperSeries = ""
 type signal struct {
 	windows  decider.Windows
 	service  serviceTime
+	startup  startupTime
 	crowding crowding
 	rate     arrivalRate
 	// arrivals are those of the last report.
@@ -27,6 +28,8 @@ type signal struct {
 	since time.Time
 	// lastRequest is the time of the last report that showed any.
 	lastRequest time.Time
+	// corrected is when a guess was last taken back.
+	corrected time.Time
 	// A revision has few sources, and each decision reads them all, so they lie side by side.
 	cursors []cursor
 	series  []sourceSeries
@@ -74,7 +77,7 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 			s.service.add(change, s.running()-series.running+report.Running)
 		}
 		if metered && shapes(spec) {
-			span.Load = series.queue.offered(change, passed.Seconds(), report.Waiting, s.service.seconds())
+			span.Load = series.queue.offered(change, passed.Seconds(), report.Waiting, s.service.seconds(), s.startup.learned)
 		}
 		completions, grown := change.Completions, report.Running-series.running
 		if !metered {
@@ -83,6 +86,9 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 		s.crowding.add(last.at, at, change.RunningSeconds, completions, grown, s.running()+grown)
 		s.rate.add(spec, change.Arrivals, at)
 		s.fill(spec, series, span)
+		if metered && shapes(spec) {
+			s.followGuess(spec, series, report, decider.Span{From: times.Later(span.From, series.through), To: at, Load: change.WaitingSeconds / passed.Seconds()})
+		}
 		s.arrivals = change.Arrivals
 	} else {
 		next.totals, next.timings = last.totals, last.timings // Arrivals of this very instant count with the next report.
@@ -95,7 +101,7 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 			s.windows.Add(spec, span)
 		}
 	} else {
-		series.queue, series.spike = queue{}, spike{}
+		series.queue, series.spike, series.guess = queue{}, spike{}, guess{}
 	}
 	if batch.Goodbye {
 		*series = sourceSeries{name: series.name, through: series.through}
@@ -104,6 +110,18 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	next.change = reportChange{true, next.totals.Minus(last.totals), last.timings}
 	s.setCursor(next)
 	return feed.Used
+}
+
+// followGuess notes the waiting requests that have just entered the windows at an unknown service time, or corrects earlier ones.
+func (s *signal) followGuess(spec decider.Spec, series *sourceSeries, report *collector.Report, waiting decider.Span) {
+	switch service := s.service.seconds(); {
+	case service > 0:
+		if series.guess.correct(spec, &s.windows, report.Running+report.Waiting, service, waiting.To) {
+			s.corrected = waiting.To
+		}
+	case waiting.Load > 0 && waiting.To.After(waiting.From) && !series.spike.open():
+		series.guess.add(spec, waiting, report.Waiting)
+	}
 }
 
 // enter returns a report's series, and notes how a scrape went.
@@ -208,7 +226,7 @@ func (s *signal) load(spec decider.Spec, now time.Time) decider.Load {
 	}
 	result.Stable, result.Panic = s.windows.Averages(spec, now, estimates)
 	result.Service, result.Surge, result.Backlog = times.Seconds(service), present.surge(result.Panic), present.backlog
-	result.Crowding, result.ArrivalRate = s.crowding.known, s.rate.perSecond(spec, now)
+	result.Crowding, result.ArrivalRate, result.Corrected = s.crowding.known, s.rate.perSecond(spec, now), s.corrected
 	return result
 }
 

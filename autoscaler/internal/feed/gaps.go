@@ -37,6 +37,8 @@ type Gaps struct {
 	// The windows are incomplete up to ended, for the given cause.
 	ended time.Time
 	cause Cause
+	// podless says that the revision had no pods during that gap.
+	podless bool
 	// directEnded is the time of the last scrape whose requests are known to have ended.
 	directEnded time.Time
 }
@@ -55,7 +57,21 @@ type Finding struct {
 }
 
 // Record notes a gap in the load that ends now. It counts as missing for one stable window.
-func (g *Gaps) Record(cause Cause, now time.Time) { g.ended, g.cause = now, cause }
+func (g *Gaps) Record(cause Cause, now time.Time) { g.ended, g.cause, g.podless = now, cause, false }
+
+// RecordStart notes that the autoscaler has just started. A revision without pods has served nothing that
+// the windows could lack, so its load is complete as soon as every source has had time to report.
+func (g *Gaps) RecordStart(hasPods bool, now time.Time) {
+	g.ended, g.cause, g.podless = now, Started, !hasPods
+}
+
+// closes is when the last gap no longer counts as missing.
+func (g *Gaps) closes(e *Evidence) time.Time {
+	if g.podless {
+		return g.ended.Add(tuning.Values.Feed.Silence)
+	}
+	return g.ended.Add(e.StableWindow)
+}
 
 // ExpectScrapes says whether requests can bypass the activator, so that the collector owes reports.
 func (g *Gaps) ExpectScrapes(due bool, now time.Time) {
@@ -84,7 +100,7 @@ func (g *Gaps) Check(e *Evidence, now time.Time) (f Finding) {
 		f.Missing = g.aftermath(e, now)
 	}
 	if f.Missing.Cause != Nothing && f.Missing.Cause == g.cause {
-		f.Until, f.Recovered = g.ended.Add(e.StableWindow), now.Sub(g.ended) > silence
+		f.Until, f.Recovered = g.closes(e), now.Sub(g.ended) > silence
 	}
 	// Of all causes, only a silent activator has no end by the clock.
 	if scrapesDue || f.Missing.Cause != Nothing && e.silent == "" {
@@ -127,7 +143,7 @@ func (g *Gaps) aftermath(e *Evidence, now time.Time) Missing {
 		return Missing{ActivatorGone, gone}
 	case now.Sub(e.lost) < collector.Linger:
 		return Missing{Cause: ReportsDropped}
-	case now.Sub(g.ended) < e.StableWindow:
+	case now.Before(g.closes(e)):
 		return Missing{Cause: g.cause}
 	case e.Overdue != "":
 		return Missing{ActivatorOverdue, e.Overdue}

@@ -50,6 +50,7 @@ type Startup struct {
 // Queue is for turning waiting requests into load.
 type Queue struct {
 	FixedClientAnswers, FixedClientSeconds, TurnaroundSeconds, LeastLoad float64
+	WorkedOffShare, ColdSpreadShare                                      float64
 }
 
 // FastScaleUp is for the pods of a surge or a queue.
@@ -60,8 +61,8 @@ type FastScaleUp struct {
 
 // FlapGuard is for a scale-down that made requests slower.
 type FlapGuard struct {
-	UndoneWithinWindows, RetryAfterWindows int
-	SlowerFactor, RetryLoadShare           float64
+	UndoneWithinWindows, RetryAfterWindows       int
+	SlowerFactor, RetryLoadShare, PeakDeviations float64
 }
 
 // BurstHistory is for the policy adaptive.
@@ -141,6 +142,10 @@ var Values = Tuning{
 		TurnaroundSeconds: 0.02,
 		// Any load above zero keeps the last pod for a window after a request, and this much never asks for a second pod.
 		LeastLoad: 0.001,
+		// A queue was overrated if half of its requests have gone, and its work was under half of what it counted for.
+		WorkedOffShare: 0.5,
+		// While no pod is ready, the work that queues is spread over a tenth of the start-up time. A lasting load gets its pods that much later.
+		ColdSpreadShare: 0.1,
 	},
 	FastScaleUp: FastScaleUp{
 		// A surge must pass 1.5 times the usual load, since requests that slow each other swing more than chance does.
@@ -157,6 +162,8 @@ var Values = Tuning{
 		SlowerFactor: 1.1,
 		// The scale-down is tried again when the load is lower by more than the default tolerance, or after half an hour at the default window.
 		RetryLoadShare: 0.85, RetryAfterWindows: 30,
+		// With random arrivals, the standard deviation of the in-flight requests is the square root of their mean. They stay within two of those 97% of the time.
+		PeakDeviations: 2,
 	},
 	BurstHistory: BurstHistory{
 		// Leaving out 2% of the requests keeps one extreme second from setting the replica count.
