@@ -95,7 +95,7 @@ bench-activator)
   hack/bench/activator.sh
   ;;
 bench-reaction)
-  rm -f "$reaction"
+  [ -n "${ONLY:-}" ] || rm -f "$reaction"
   measure_reaction
   install_swell
   measure_reaction

@@ -4,21 +4,35 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/swell/swell/autoscaler/internal/tuning"
 )
 
 var toleranceStage = stage{
 	name: "tolerance", verb: verbs("tolerance keeps", "tolerance keeps"),
 	apply: func(e *evaluation, count int32) (result int32, until time.Time) {
 		if last := &e.history.last; !surging(e.Input) && !last.slowedToward(addSparePods(e.Input, count)) {
-			count = tolerate(e.Input, e.demand(), last.working(), count)
+			in, load := e.Input, e.demand()
+			if in.Spec.UpTolerance = e.upTolerance(); e.Panicking && count > last.working() {
+				load = max(load, in.Load.Offered) // The panic window may still be on its way there.
+			}
+			count = tolerate(in, load, last.working(), count)
 		}
 		return count, until
 	},
 	awaits: func(d *Decision) string {
 		spec := &d.Input.Spec
 		meant := spec.Target * float64(d.counts[StageTolerance])
-		return fmt.Sprintf("the load is below %.6g or above %.6g", max(0, meant*(1-spec.DownTolerance)), meant*(1+spec.UpTolerance))
+		return fmt.Sprintf("the load is below %.6g or above %.6g", max(0, meant*(1-spec.DownTolerance)), meant*(1+d.upTolerance()))
 	},
+}
+
+// upTolerance is narrow in a panic. Its first pods end the surge before the panic window is full, and the usual tolerance would stop the rise there.
+func (d *Decision) upTolerance() float64 {
+	if d.Panicking {
+		return min(d.Input.Spec.UpTolerance, tuning.Values.FastScaleUp.PanicTolerance)
+	}
+	return d.Input.Spec.UpTolerance
 }
 
 // slack keeps the edges of the band inside it, whatever floating point makes of 1.1.

@@ -61,7 +61,7 @@ func (f figures) print() {
 	}
 	fmt.Printf(row, "", "Swell", "Knative", "ratio", "target")
 	for _, line := range []struct{ name, target string }{
-		{toFirstRise, "0.1"}, {toEnough, "0.2"}, {toFirstRise + direct, "-"}, {toEnough + direct, "-"}, {toWake, "1"},
+		{toFirstRise, "0.1"}, {toEnough, "0.2"}, {toFirstRise + direct, "-"}, {toEnough + direct, "1"}, {toWake, "1"},
 	} {
 		ours, theirs := f[line.name][swellScaler], f[line.name][knativeScaler]
 		fmt.Printf(row, line.name, cell(ours > 0, ours), cell(theirs > 0, theirs), cell(ours > 0 && theirs > 0, ours/theirs), line.target)

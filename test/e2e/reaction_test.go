@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,7 +16,8 @@ import (
 
 const (
 	clientsBefore, clientsAfter = 5, 100
-	stepWork                    = 100 * time.Millisecond
+	// stepWork keeps the step at 100 requests a second. If the machine cannot answer them all, they queue in the ingress, where no scaler sees them.
+	stepWork = time.Second
 	// enoughReplicas is close to the 15 that the step needs at 70% of target 10.
 	enoughReplicas = 13
 	// settling fills the panic window of 6 s, the one that answers a step, with room for late reports.
@@ -27,6 +29,7 @@ const (
 )
 
 // TestReaction measures how soon the installed scaler asks for pods, and enters the medians in the file REACTION.
+// ONLY picks some of its parts.
 func TestReaction(t *testing.T) {
 	path := os.Getenv("REACTION")
 	if path == "" {
@@ -36,10 +39,14 @@ func TestReaction(t *testing.T) {
 	if err != nil || rounds < 1 {
 		t.Fatalf("ROUNDS is %q; want a whole number above 0", os.Getenv("ROUNDS"))
 	}
+	only, err := regexp.Compile(os.Getenv("ONLY"))
+	if err != nil {
+		t.Fatalf("ONLY is not a regular expression: %v", err)
+	}
 	scaler, seconds := installedScaler(t), map[string][]float64{}
 	note := func(name string, took float64) { seconds[name] = append(seconds[name], took) }
 	run := func(name string, measure func(*testing.T)) {
-		if !t.Run(scaler+"/"+name, measure) {
+		if only.MatchString(name) && !t.Run(scaler+"/"+name, measure) {
 			t.FailNow()
 		}
 	}
@@ -67,6 +74,9 @@ func TestReaction(t *testing.T) {
 			})
 		}
 	}
+	if len(seconds) == 0 {
+		t.Fatalf("ONLY is %q, which matches none of wake, step1 and stepDirect1", only)
+	}
 	record(t, path, scaler, seconds).print()
 }
 
@@ -86,11 +96,11 @@ func sleepers(t *testing.T, n int) []*service {
 	return services
 }
 
-// step returns the seconds until a new service asks for a second pod, and for enough. The latter is
-// infinite if it never does: short of CPU, requests queue in the ingress, where no scaler sees them.
+// step returns the seconds until a new service asks for a second pod, and for enough. The latter is infinite if it never does.
 //
 // Knative's beat starts with the revision, and its activator's reports with the process. So the service
 // is made at phase by the clock and the step comes at twice that, which is phase again by the revision's beat.
+// Swell decides on each scrape, and the steps are even over those too. Each queue-proxy's second starts with its pod, by chance for both.
 func step(t *testing.T, name string, bypass bool, phase time.Duration) (first, enough float64) {
 	settings := []string{"target=10"}
 	if bypass {

@@ -55,8 +55,8 @@ type Queue struct {
 
 // FastScaleUp is for the pods of a surge or a queue.
 type FastScaleUp struct {
-	SurgeFactor, DrainShare float64
-	Patience                time.Duration
+	SurgeFactor, DrainShare, PanicTolerance float64
+	Patience                                time.Duration
 }
 
 // FlapGuard is for a scale-down that made requests slower.
@@ -152,6 +152,8 @@ var Values = Tuning{
 		SurgeFactor: 1.5,
 		// New pods should serve a queue within a quarter of their start-up time. Faster costs more pods, and saves little of a wait that the start-up dominates.
 		DrainShare: 0.25,
+		// The scraped averages of a steady load vary by about 1%, and a panic would keep every pod that this noise added.
+		PanicTolerance: 0.015,
 		// A queue that the ready pods finish within 2 s of a new pod's start-up is not worth that pod.
 		Patience: 2 * time.Second,
 	},
