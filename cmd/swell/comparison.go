@@ -56,7 +56,7 @@ func (o *outcome) judge(scaler string, options simulator.Options) {
 	if *o.ObjectiveMet {
 		verb = "met"
 	}
-	o.verdict = fmt.Sprintf("%s %s the objective %q: %.0f of %.0f requests (%s) had a %s over %v, and %s may.",
+	o.verdict = fmt.Sprintf("%s %s the objective %q: %.0f of %.0f requests (%s) had a %s over %v, and the limit is %s.",
 		scaler, verb, objective, requests, o.Requests, percent(share), late.Measure(), late.After, percent(objective.LateShare()))
 }
 

@@ -13,7 +13,7 @@ const threeRequests = `printf '1,1\n1,1\n1,1\n' | swell simulate --trace - --con
 func TestSimulateHoldsBothScalersAgainstTheObjective(t *testing.T) {
 	for flags, wants := range map[string][]string{
 		`--set 'objective=p50 latency 2s'`: {
-			"Late means a latency over 2s.\n", `Swell met the objective "p50 latency 2s": 1 of 3 requests (33.33%) had a latency over 2s, and 50% may.`, "Knative met the",
+			"Late means a latency over 2s.\n", `Swell met the objective "p50 latency 2s": 1 of 3 requests (33.33%) had a latency over 2s, and the limit is 50%.`, "Knative met the",
 		},
 		`--set 'objective=p99 wait 1s' --late-after 5s`:                  {"Late means a wait over 5s.\n", `Swell missed the objective "p99 wait 1s": 1 of 3`, "Knative missed the"},
 		`--set 'objective=p99 wait 1s' --report r.html >out; cat r.html`: {"Swell missed the objective &#34;p99 wait 1s&#34;", "wait over 1s", "p95 latency"},

@@ -82,7 +82,7 @@ func (k *Keeper) Observe(revision Revision) (warning string) {
 		m = member{family: k.family(revision.Service.configMap()), uid: revision.UID}
 		m.family.service, m.family.revisions = revision.Service, append(m.family.revisions, key)
 	}
-	if revision.InUse && !m.inUse && !(m.wasUsed && k.hadRequests(key)) {
+	if revision.InUse && !m.inUse && (!m.wasUsed || !k.hadRequests(key)) {
 		k.inherit(m.family, key)
 	}
 	m.inUse, m.wasUsed = revision.InUse, m.wasUsed || revision.InUse
