@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,8 @@ import (
 	corefake "k8s.io/client-go/kubernetes/typed/core/v1/fake"
 	clienttesting "k8s.io/client-go/testing"
 	"knative.dev/serving/pkg/apis/serving"
+
+	"github.com/swell/swell/collector"
 )
 
 const shortRequests = "version=1 written=2026-01-01T00:00:00Z service-time-seconds=0.05 service-time-requests=200 startup-seconds=25"
@@ -50,5 +53,29 @@ func TestACheckpointCostsAReconcileNoWriteAndWarnsOnceIfItIsDamaged(t *testing.T
 		if got, again := w.reconcile(), w.reconcile(); !slices.Equal(got, c.want) || len(again) > 0 {
 			t.Errorf("%s: got %q and then %q, want %q", name, got, again, c.want)
 		}
+	}
+}
+
+func TestABacklogOfRequestsThatAreKnownToBeShortStartsFewPods(t *testing.T) {
+	peak := func(uid string) (pods int32) {
+		w := newWorld(t, state{active: inactive, mode: proxy, settings: "target-utilization-percentage=70"}).withCheckpoint(uid, shortRequests)
+		w.own.tracker, w.pa.Spec.ContainerConcurrency = w.own.Scaler, 10
+		w.reconcile()
+		key, meter := collector.Key{Namespace: "default", Name: "hello"}, collector.NewMeter("activator", w.now)
+		for range 2000 {
+			meter.Begin(key, w.now, false)
+		}
+		for second := range 24 {
+			w.now = w.now.Add(time.Second)
+			if w.own.Scaler.Receive(meter.Regular(w.now), w.now); second%2 == 1 {
+				w.own.Scaler.Beat(w.now)
+			}
+			status, _ := w.own.Scaler.Status(key)
+			pods = max(pods, status.Count)
+		}
+		return pods
+	}
+	if known, unknown := peak("7"), peak("6"); known < 1 || known > 10 || unknown <= 10 {
+		t.Errorf("2,000 requests start %d pods with a checkpoint and %d without, want at most 10 and more", known, unknown)
 	}
 }
