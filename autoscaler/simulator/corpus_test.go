@@ -3,8 +3,10 @@ package simulator
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/simulator/traffic"
 )
 
@@ -42,5 +44,8 @@ func TestTheCorpusIsNoLaterThanUnderKnativeAndStartsNoMorePods(t *testing.T) {
 		o := traced(t, c.slots, "")
 		o.Trace, o.Startup = trace.Services, seconds(c.startup)
 		noWorseThanKnative(t, c.name, o)
+		if known := crowdingIn(t, o); slices.ContainsFunc(known, func(c decider.Crowding) bool { return c.PodRate > 0 }) {
+			t.Errorf("%s: its pods seemed to slow down under load", c.name)
+		}
 	}
 }

@@ -24,9 +24,13 @@ func (w *watched) decide(asked, ready int32, tick bool, now time.Time) int32 {
 	return w.swell.decide(asked, ready, tick, now)
 }
 
+// crowdingIn plays a trace. With a burst capacity of 0, its requests bypass the activator.
 func crowdingIn(t *testing.T, o Options) []decider.Crowding {
 	t.Helper()
 	w := newWorld(o, newRequests(o, o.Trace[0].Requests), o.End())
+	if o.Phases[0].Settings.Spec.BurstCapacity == 0 {
+		w.service = scrape(w.service)
+	}
 	watcher := &watched{swell: w.scaler.(*swell)}
 	w.scaler = watcher
 	if err := w.run(t.Context()); err != nil {
@@ -61,7 +65,10 @@ func TestWhatAPodCanCompleteIsLearned(t *testing.T) {
 		slots                    int64
 		settings                 string
 		slowdown, rate, duration float64
-	}{{10, "", 1, 50, 0.1}, {0, "", 1, 50, 0.1}, {0, "target=10", 0.25, 100, 0.25}, {4, "", 0.5, 10, 1}, {0, "max-scale=1", 1, 30, 0.02}} {
+	}{
+		{10, "", 1, 50, 0.1}, {0, "", 1, 50, 0.1}, {0, "target=10", 0.25, 100, 0.25}, {4, "", 0.5, 10, 1}, {0, "max-scale=1", 1, 30, 0.02},
+		{0, "target=10 target-burst-capacity=0", 1, 50, 0.1}, {0, "max-scale=1 target-burst-capacity=0", 1, 30, 0.02},
+	} {
 		o := traced(t, c.slots, c.settings, randomly(1, 0, 900, c.rate/4, c.duration), randomly(2, 200, 400, c.rate, c.duration), randomly(3, 600, 900, c.rate, c.duration))
 		o.Slowdown = c.slowdown
 		known := crowdingIn(t, o)
@@ -88,7 +95,7 @@ func TestNoiseAndSlowDependenciesAreNotCrowding(t *testing.T) {
 		for _, c := range []struct {
 			slots    int64
 			settings string
-		}{{4, ""}, {0, "target=5"}, {0, ""}} {
+		}{{4, ""}, {0, "target=5"}, {0, ""}, {0, "target=5 target-burst-capacity=0"}} {
 			for seed := range uint64(2) {
 				requests, random := slices.Concat(randomly(seed, 0, 1000, 10, 0.2), randomly(seed+9, 200, 800, 20, 0.2)), rand.New(rand.NewPCG(seed, 1))
 				for i, r := range requests {

@@ -1,0 +1,42 @@
+package estimate
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
+)
+
+// repeat feeds samples of a pod that serves requests at a rate and a run time.
+func repeat(c *crowding, samples int, rate, run float64) {
+	for range samples {
+		c.learn(rate, run)
+	}
+}
+
+func TestCrowdingIsKnownOnlyOnceLessLoadHasHelped(t *testing.T) {
+	var c crowding
+	repeat(&c, 30, 10, 0.025) // One core, and requests of 20 ms.
+	repeat(&c, 5, 45, 0.2)
+	if c.known.PodRate != 0 {
+		t.Errorf("got %+v while a dependency could be the cause", c.known)
+	}
+	if repeat(&c, 1, 10, 0.025); math.Abs(c.known.PodRate-50) > 0.01 || c.known.Alone.Round(time.Millisecond) != 25*time.Millisecond {
+		t.Errorf("got %+v, want 50 requests a second and 25 ms", c.known)
+	}
+	if repeat(&c, 10_000, 10, 0.025); c.known.PodRate != 0 || len(c.curve.levels) != 1 {
+		t.Errorf("hours later, got %+v from %d levels", c.known, len(c.curve.levels))
+	}
+}
+
+func TestRestoredCrowdingStandsUntilAPodDoesFarMore(t *testing.T) {
+	e, want := New(start, start), decider.Crowding{Alone: 100 * time.Millisecond, PodRate: 10}
+	e.Restore(Learned{Crowding: want})
+	if repeat(&e.crowding, 100, 8, 0.1); e.Snapshot().Crowding != want {
+		t.Errorf("got %+v, want %+v", e.Snapshot().Crowding, want)
+	}
+	if repeat(&e.crowding, 1, 20, 0.1); e.Snapshot().Crowding.PodRate != 0 {
+		t.Errorf("got %+v from a pod that completes 20 requests a second", e.Snapshot().Crowding)
+	}
+}
