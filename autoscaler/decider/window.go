@@ -76,6 +76,17 @@ func (w *window) add(span Span) {
 	}
 }
 
+// remove takes load out of the seconds that the window still holds, and leaves none of them below zero.
+func (w *window) remove(span Span) {
+	if w.origin.IsZero() || w.buckets == nil {
+		return
+	}
+	from, to := max(span.From.Sub(w.origin), w.first, secondBefore(w.last)-w.length), min(span.To.Sub(w.origin), w.last)
+	for second := floor(from); second < to; second += time.Second {
+		*w.bucket(second) = max(0, *w.bucket(second)-span.Load*overlap(from, to, second, second+time.Second).Seconds())
+	}
+}
+
 // startsAgainAt reports whether all that the window holds is gone from it one second after t.
 func (w *window) startsAgainAt(t time.Time) bool {
 	if w.origin.IsZero() {

@@ -25,6 +25,12 @@ func (w *Windows) Add(spec Spec, span Span) {
 	w.panic.add(span)
 }
 
+// Remove takes back load that Add has recorded, as far as the windows still hold it.
+func (w *Windows) Remove(span Span) {
+	w.stable.remove(span)
+	w.panic.remove(span)
+}
+
 // Averages returns both averages at now. The estimates stand in for load
 // that has not been reported yet; they end by now, and are not recorded.
 func (w *Windows) Averages(spec Spec, now time.Time, estimates []Span) (stable, panicLoad float64) {

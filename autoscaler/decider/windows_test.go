@@ -92,3 +92,15 @@ func TestAWeightedWindowKeepsASmallLoadForItsWholeLength(t *testing.T) {
 		t.Errorf("got %v in the last second and %v after it", inside, outside)
 	}
 }
+
+func TestRemovingLoadLeavesNoSecondBelowZero(t *testing.T) {
+	var w Windows
+	at := func(second int) time.Time { return start.Add(time.Duration(second) * time.Second) }
+	w.Remove(Span{From: at(0), To: at(10), Load: 100})
+	w.Add(spec(), Span{From: at(10), To: at(20), Load: 10})
+	w.Remove(Span{From: at(0), To: at(12), Load: 100})
+	w.Remove(Span{From: at(17), To: at(30), Load: 4})
+	if stable, panicLoad := w.Averages(spec(), at(20), nil); stable != 6.8 || panicLoad != 8 {
+		t.Errorf("got %g and %g, want 6.8 and 8", stable, panicLoad)
+	}
+}

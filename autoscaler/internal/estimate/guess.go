@@ -43,8 +43,8 @@ func (g *guess) correct(spec decider.Spec, windows *decider.Windows, inFlight, s
 		return false
 	}
 	for _, span := range spans {
-		span.Load *= -wrong
-		windows.Add(spec, span)
+		span.Load *= wrong
+		windows.Remove(span)
 	}
 	return true
 }
