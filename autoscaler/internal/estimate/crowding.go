@@ -54,10 +54,10 @@ func (s sample) enough() bool {
 	return s.served() >= crowdingTuning.SampleRequests && s.seconds >= crowdingTuning.SampleSeconds
 }
 
-// close learns from the open sample, unless its requests were mostly left from an earlier load.
+// close learns from the open sample, unless its requests were mostly left from an earlier load, or too few of them ended.
 func (c *crowding) close() {
 	s := c.open
-	if served := s.served(); -s.grown <= crowdingTuning.DrainingShare*served {
+	if served := s.served(); -s.grown <= crowdingTuning.DrainingShare*served && s.completions >= crowdingTuning.CompletedShare*served {
 		c.learn(served/s.podSeconds, s.ran/served)
 	}
 	c.open, c.last = sample{}, s

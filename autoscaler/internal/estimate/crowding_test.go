@@ -30,9 +30,36 @@ func TestCrowdingIsKnownOnlyOnceLessLoadHasHelped(t *testing.T) {
 	}
 }
 
+// A pod works on one request at a time, for 10 ms, and takes any number of them.
+func TestRequestsThatPileUpOnAPodDoNotCountAsItsWork(t *testing.T) {
+	var (
+		c       crowding
+		now     = start
+		running float64
+	)
+	for _, phase := range []struct {
+		seconds int
+		rate    float64
+	}{{4, 500}, {90, 30}, {6, 125}, {20, 30}} {
+		c.setReady(1, now)
+		for range phase.seconds {
+			completions := min(100, running+phase.rate)
+			grown := phase.rate - completions
+			running += grown
+			c.add(now, now.Add(time.Second), max(running-grown/2, completions/100), completions, grown, running)
+			now = now.Add(time.Second)
+		}
+	}
+	if math.Abs(c.known.PodRate-100) > 15 {
+		t.Errorf("got %+v, want 100 requests a second", c.known)
+	}
+}
+
 func TestRestoredCrowdingStandsUntilAPodDoesFarMore(t *testing.T) {
 	e, want := New(start, start), decider.Crowding{Alone: 100 * time.Millisecond, PodRate: 10}
-	e.Restore(Learned{Crowding: want})
+	if err := e.Restore(Learned{Crowding: want}); err != nil {
+		t.Fatal(err)
+	}
 	if repeat(&e.crowding, 100, 8, 0.1); e.Snapshot().Crowding != want {
 		t.Errorf("got %+v, want %+v", e.Snapshot().Crowding, want)
 	}

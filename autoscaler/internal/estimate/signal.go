@@ -68,28 +68,7 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	}
 	series, metered := s.enter(batch, report, at), batch.Kind == collector.Activator
 	if passed > 0 {
-		// The rate comes from the source's clock alone, so no delay on the network can inflate it.
-		span := decider.Span{From: last.at, To: at, Load: measure(spec, change) / passed.Seconds()}
-		if report.Blind && at.Sub(s.scrape.Worked) <= collector.Linger {
-			span.Load = series.recent // Zeros would lower the count before the scrapes count as missing, or after a gap too short for that.
-		}
-		if metered {
-			s.service.add(change, s.running()-series.running+report.Running)
-		}
-		if metered && shapes(spec) {
-			span.Load = series.queue.offered(change, passed.Seconds(), report.Waiting, s.service.seconds(), s.startup.learned)
-		}
-		completions, grown := change.Completions, report.Running-series.running
-		if !metered {
-			completions = change.Arrivals - grown // Pods count only arrivals.
-		}
-		s.crowding.add(last.at, at, change.RunningSeconds, completions, grown, s.running()+grown)
-		s.rate.add(spec, change.Arrivals, at)
-		s.fill(spec, series, span)
-		if metered && shapes(spec) {
-			s.followGuess(spec, series, report, decider.Span{From: times.Later(span.From, series.through), To: at, Load: change.WaitingSeconds / passed.Seconds()})
-		}
-		s.arrivals = change.Arrivals
+		s.addChange(spec, series, report, metered, change, passed.Seconds(), decider.Span{From: last.at, To: at})
 	} else {
 		next.totals, next.timings = last.totals, last.timings // Arrivals of this very instant count with the next report.
 	}
@@ -110,6 +89,32 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	next.change = reportChange{true, next.totals.Minus(last.totals), last.timings}
 	s.setCursor(next)
 	return feed.Used
+}
+
+// addChange takes what happened in a span, which lasted for the given seconds by the source's clock. metered says that the source is an activator.
+func (s *signal) addChange(spec decider.Spec, series *sourceSeries, report *collector.Report, metered bool, change collector.Totals, seconds float64, span decider.Span) {
+	// The rate comes from the source's clock alone, so no delay on the network can inflate it.
+	span.Load = measure(spec, change) / seconds
+	if report.Blind && span.To.Sub(s.scrape.Worked) <= collector.Linger {
+		span.Load = series.recent // Zeros would lower the count before the scrapes count as missing, or after a gap too short for that.
+	}
+	if metered {
+		s.service.add(change, s.running()-series.running+report.Running)
+	}
+	if metered && shapes(spec) {
+		span.Load = series.queue.offered(change, seconds, report.Waiting, s.service.seconds(), s.startup.learned)
+	}
+	completions, grown := change.Completions, report.Running-series.running
+	if !metered {
+		completions = change.Arrivals - grown // Pods count only arrivals.
+	}
+	s.crowding.add(span.From, span.To, change.RunningSeconds, completions, grown, s.running()+grown)
+	s.rate.add(spec, change.Arrivals, span.To)
+	s.fill(spec, series, span)
+	if metered && shapes(spec) {
+		s.followGuess(spec, series, report, decider.Span{From: times.Later(span.From, series.through), To: span.To, Load: change.WaitingSeconds / seconds})
+	}
+	s.arrivals = change.Arrivals
 }
 
 // followGuess notes the waiting requests that have just entered the windows at an unknown service time, or corrects earlier ones.

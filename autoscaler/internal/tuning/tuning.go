@@ -34,7 +34,7 @@ type ServiceTime struct {
 // Crowding is for learning what one pod can complete.
 type Crowding struct {
 	SampleSeconds, SampleRequests                                                float64
-	UnfinishedShare, DrainingShare, SettlingRuns                                 float64
+	UnfinishedShare, CompletedShare, DrainingShare, SettlingRuns                 float64
 	LongestSettling                                                              time.Duration
 	LevelRatio, LevelSamples, KeptSamples, ForgottenBelow                        float64
 	LeastBusySamples, LeastCalmSamples, LeastNoise, StandardErrors, SlowerFactor float64
@@ -110,6 +110,8 @@ var Values = Tuning{
 		SampleSeconds: 1.9, SampleRequests: 20,
 		// Requests that pile up on a pod are mostly young, so about a quarter of their work is done.
 		UnfinishedShare: 0.25,
+		// That is only a guess, and wrong for a pod that works on one request at a time. So two thirds of a sample must be completed requests.
+		CompletedShare: 2.0 / 3,
 		// Where the running requests fall by this share of those served, the run time is that of an earlier load.
 		DrainingShare: 0.25,
 		// After a scale-up, the old pods get twice the time that their requests should need. Pods that need over a minute are slow for another reason.
