@@ -38,13 +38,17 @@ func (s runSums) times(weight float64) runSums { return runSums{}.plus(s, weight
 
 func (s runSums) means() runSums { return s.times(1 / s.samples) }
 
+func stepOf(rate float64) int {
+	return int(math.Floor(math.Log(rate) / math.Log(crowdingTuning.LevelRatio)))
+}
+
 // add ages the levels, adds a sample to its own, and returns that level's step.
 func (c *runCurve) add(rate, run float64) int {
 	for i := range c.levels {
 		c.levels[i].sums = c.levels[i].sums.times(1 - 1/crowdingTuning.KeptSamples)
 	}
 	c.levels = slices.DeleteFunc(c.levels, func(l level) bool { return l.sums.samples < crowdingTuning.ForgottenBelow })
-	step := int(math.Floor(math.Log(rate) / math.Log(crowdingTuning.LevelRatio)))
+	step := stepOf(rate)
 	i, found := slices.BinarySearchFunc(c.levels, step, func(l level, step int) int { return cmp.Compare(l.step, step) })
 	if !found {
 		c.levels = slices.Insert(c.levels, i, level{})
@@ -84,12 +88,9 @@ func (c *runCurve) bend() (best bend, found bool) {
 	for _, l := range c.levels {
 		all = all.plus(l.sums, 1)
 	}
-	var latest level
 	clearest, tune := crowdingTuning.StandardErrors, crowdingTuning
 	for _, l := range slices.Backward(c.levels) {
-		if busy = busy.plus(l.sums, 1); l.latest > latest.latest {
-			latest = l
-		}
+		busy = busy.plus(l.sums, 1)
 		calm := all.plus(busy, -1)
 		if busy.samples < tune.LeastBusySamples || calm.samples < tune.LeastCalmSamples {
 			continue
@@ -99,10 +100,21 @@ func (c *runCurve) bend() (best bend, found bool) {
 		noise := max(b.calm.logRunSquared-b.calm.logRun*b.calm.logRun, tune.LeastNoise*tune.LeastNoise)
 		slower := b.busy.logRun - b.calm.logRun
 		if errors := slower / math.Sqrt(noise/calm.samples+noise/busy.samples); errors > clearest && slower > math.Log(tune.SlowerFactor) {
-			best, clearest, found = b, errors, b.slow(latest.latestLogRun)
+			best, clearest, found = b, errors, true
 		}
 	}
-	return best, found
+	return best, found && best.slow(c.latestLogRun(max(best.step, stepOf(best.busy.rate)-1)))
+}
+
+// latestLogRun is that of the latest sample at or above a step.
+func (c *runCurve) latestLogRun(from int) float64 {
+	var latest level
+	for _, l := range c.levels {
+		if l.step >= from && l.latest > latest.latest {
+			latest = l
+		}
+	}
+	return latest.latestLogRun
 }
 
 // leastBusyRun is the run time at the lowest levels below a step. The mean is geometric, so a stray slow sample hardly moves it.
