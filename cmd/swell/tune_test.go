@@ -125,7 +125,7 @@ func TestProgressIsABarOnlyOnATerminal(t *testing.T) {
 func TestTuneDoesNotChurnPodsOnSteadyTraffic(t *testing.T) {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
 	var trace []byte
-	for at := 0.0; at < 900; at += random.ExpFloat64() / 15 {
+	for at := 0.0; at < 900; at += random.ExpFloat64() / 13 {
 		trace = fmt.Appendf(trace, "%.4f,0.25\n", at)
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "trace.csv"), trace, 0o600))
