@@ -33,6 +33,8 @@ func overThreshold(in Input, pods int32) bool {
 // next starts or prolongs a panic, or ends one that has been under the threshold for a stable window.
 func (p *panicState) next(in Input) panicState {
 	switch {
+	case in.planned():
+		return panicState{}
 	case surging(in):
 		return panicState{last: in.Now, peak: p.peak}
 	case in.Now.Sub(p.last) > in.Spec.StableWindow:

@@ -29,13 +29,16 @@ var (
 	classicRules    = []proposer{windowsRule}
 	responsiveRules = []proposer{windowsRule, recentLoadRule, busyPodsRule, recentPeakRule, failedScaleDownRule, podRateRule, fastScaleUpRule}
 	adaptiveRules   = []proposer{windowsRule, recentLoadRule, busyPodsRule, recentPeakRule, failedScaleDownRule, podRateRule, fastScaleUpRule, burstHistoryRule}
+	objectiveRules  = []proposer{planRule}
 )
 
-func (p Policy) rules() []proposer {
-	switch p {
-	case Classic:
+func (in *Input) rules() []proposer {
+	switch {
+	case in.planned():
+		return objectiveRules
+	case in.Spec.Policy == Classic:
 		return classicRules
-	case Adaptive:
+	case in.Spec.Policy == Adaptive:
 		return adaptiveRules
 	default:
 		return responsiveRules
@@ -57,7 +60,7 @@ func holdAt(spec Spec, count int32) Proposal {
 
 // largestProposal is the whole work of a stage that shows proposals.
 func largestProposal(e *evaluation, count int32) (result int32, until time.Time) {
-	for _, rule := range e.Input.Spec.Policy.rules() {
+	for _, rule := range e.Input.rules() {
 		if rule.stage != e.stage {
 			continue
 		}

@@ -35,6 +35,8 @@ type Spec struct {
 	Metric    Metric
 	// Target is the load to aim for on one pod, and Capacity the load that a pod can take.
 	Target, Capacity float64
+	// Unlimited says that pods have no concurrency limit, so that no request waits while one is ready.
+	Unlimited bool
 
 	// The windows are whole seconds.
 	StableWindow, PanicWindow time.Duration
@@ -103,6 +105,8 @@ type Load struct {
 	Recall      Recall
 	// Corrected is when waiting requests were last taken out of the windows, because they had turned out to be short.
 	Corrected time.Time
+	// Plan is set under an objective.
+	Plan Plan
 	// LastRequest is when a request was last present, or else when the revision first became ready.
 	LastRequest time.Time
 	// Missing says why the load may be higher than it seems. While it is set, the count does not fall.

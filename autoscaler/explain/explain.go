@@ -35,6 +35,8 @@ type Revision struct {
 	Ready    int32  `json:"ready"`
 	Reason   string `json:"reason"`
 	Hold     Hold   `json:"hold"`
+	// Objective is set in a detailed explanation of a revision that has one.
+	Objective *Objective `json:"objective,omitempty"`
 	// Load and Stages are left out for the hpa class.
 	Load     *Load     `json:"load,omitempty"`
 	Stages   []Stage   `json:"stages,omitempty"`

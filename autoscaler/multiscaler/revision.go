@@ -101,8 +101,10 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, absent feed
 	}, now)
 	in.Load = r.estimate.Load(in.Spec, now)
 	in.Load.Missing, in.Load.Recovered = found.Missing.String(), found.Recovered
+	in.Load.Plan = r.estimate.Plan(&in)
 
 	oldCount, oldCapacity, oldIdle := r.status.Count, r.status.ExcessBurstCapacity, r.status.IdleSince
+	unmetChanged := in.Load.Plan.Unmet != r.status.Load.Plan.Unmet
 	missingChanged := found.Missing != r.missing || found.Blind != r.status.Blind
 	r.missing = found.Missing
 	r.status = Status{Decision: step(in), Load: in.Load, Outage: found.Missing.Outage(), Blind: found.Blind, Scraped: scrape.Worked}
@@ -113,5 +115,5 @@ func (r *revision) decide(step func(decider.Input) decider.Decision, absent feed
 	r.grant.UpTo = min(r.grant.UpTo, r.status.Count)
 	hasPods := r.status.Count > 0 || r.target.Ready > 0
 	return r.status.Count != oldCount || !r.status.IdleSince.Equal(oldIdle) ||
-		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) || hasPods && missingChanged, deadline
+		(r.status.ExcessBurstCapacity < 0) != (oldCapacity < 0) || hasPods && missingChanged || unmetChanged, deadline
 }

@@ -129,6 +129,7 @@ func (s *Service) reconcile(now time.Time) {
 		changes := s.changes.List()
 		state.Explain = func() explain.Revision {
 			answer := plan.Explain(true)
+			answer.Objective = s.owner.Scaler.Objective(s.options.Key)
 			answer.Namespace, answer.Name, answer.Time = s.options.Key.Namespace, s.options.Key.Name, now
 			answer.Replicas, answer.Ready, answer.Changes = state.Asked, state.Ready, append(answer.Changes, changes...)
 			return answer

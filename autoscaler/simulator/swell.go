@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/internal/owner"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/config/settings"
+	"github.com/swell/swell/internal/times"
 )
 
 // swell is the real multiscaler. Like the reconciler, it plans again only when something has changed.
@@ -64,9 +66,12 @@ func (s *swell) decide(asked, ready int32, tick bool, now time.Time) int32 {
 func (s *swell) reason() string { return s.plan.Reason() }
 
 func (s *swell) due() time.Time {
-	due := s.resume
-	if due.IsZero() || !s.rescheduled.IsZero() && s.rescheduled.Before(due) {
-		due = s.rescheduled
+	due := times.Sooner(s.resume, s.rescheduled)
+	// Without pods the run skips the ticks, and a pattern may want a pod at one of them.
+	if s.asked == 0 && s.owner.Spec.Objective.IsSet() {
+		if status, _ := s.owner.Scaler.Status(key); !status.Load.Plan.Until.IsZero() {
+			due = times.Sooner(due, status.Load.Plan.Until.Add(decider.Beat))
+		}
 	}
 	if due.IsZero() {
 		return due

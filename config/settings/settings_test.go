@@ -41,7 +41,7 @@ func resolve(t *testing.T, configMap, annotations string) Revision {
 func TestTheDefaults(t *testing.T) {
 	want := Revision{
 		Spec: decider.Spec{
-			Policy: decider.Responsive, Metric: decider.Concurrency, Target: 70, Capacity: 100,
+			Policy: decider.Responsive, Metric: decider.Concurrency, Target: 70, Capacity: 100, Unlimited: true,
 			StableWindow: time.Minute, PanicWindow: 6 * time.Second, PanicThreshold: 2, UpTolerance: 0.1, DownTolerance: 0.1,
 			MaxUpRate: 1000, MaxDownRate: 2, InitialScale: 1, BurstCapacity: 211,
 		},

@@ -128,7 +128,7 @@ func TestAnIgnoredCheckpointIsNamedAndReplaced(t *testing.T) {
 	unknown, refused := old(), old()
 	unknown.Data[versionKey] = "2"
 	refused.BinaryData = map[string][]byte{objectiveKey: make([]byte, estimate.MaxObjectiveBytes+1)}
-	for why, stored := range map[string]*corev1.ConfigMap{`version is "2"`: unknown, "8193 bytes": refused} {
+	for why, stored := range map[string]*corev1.ConfigMap{`version is "2"`: unknown, "10241 bytes": refused} {
 		inWorld(t, func(w *world) {
 			a := w.start(true)
 			if got := a.observe(hello, "a", true); !strings.HasPrefix(got, "Ignored the checkpoint in the ConfigMap shop/swell-hello-1: ") || !strings.Contains(got, why) {

@@ -86,11 +86,15 @@ type Learned struct {
 }
 
 // MaxObjectiveBytes bounds Learned.Objective.
-const MaxObjectiveBytes = 8 << 10
+const MaxObjectiveBytes = 10 << 10
 
 // Snapshot returns what has been learned.
 func (e *Estimator) Snapshot() Learned {
-	return Learned{ServiceTime: e.service.usual(), Startup: e.startup.learned, Requests: e.service.completions, Crowding: e.crowding.known}
+	learned := Learned{ServiceTime: e.service.usual(), Startup: e.startup.learned, Requests: e.service.completions, Crowding: e.crowding.known}
+	if e.planner != nil {
+		learned.Objective = e.planner.Snapshot()
+	}
+	return learned
 }
 
 // Restore gives an estimator a snapshot to go on from. Later requests and pods correct it as usual.
@@ -98,6 +102,9 @@ func (e *Estimator) Snapshot() Learned {
 func (e *Estimator) Restore(from Learned) error {
 	if size := len(from.Objective); size > MaxObjectiveBytes {
 		return fmt.Errorf("the objective's scores have %d bytes: want at most %d", size, MaxObjectiveBytes)
+	}
+	if err := e.restorePlanner(from.Objective); err != nil {
+		return err
 	}
 	e.service = serviceTime{ran: from.ServiceTime.Seconds() * from.Requests, completions: from.Requests}
 	e.startup.learned = from.Startup

@@ -7,6 +7,7 @@ import (
 
 	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/internal/feed"
+	"github.com/swell/swell/autoscaler/internal/objective"
 	"github.com/swell/swell/autoscaler/internal/tuning"
 	"github.com/swell/swell/collector"
 	"github.com/swell/swell/internal/times"
@@ -22,6 +23,8 @@ type signal struct {
 	startup  startupTime
 	crowding crowding
 	rate     arrivalRate
+	// planner is nil unless there is an objective, and until it has something to plan with.
+	planner *objective.Planner
 	// arrivals are those of the last report.
 	arrivals float64
 	// since is when the signal began.
@@ -69,6 +72,7 @@ func (s *signal) AddReport(spec decider.Spec, batch *collector.Batch, report *co
 	series, metered := s.enter(batch, report, at), batch.Kind == collector.Activator
 	if passed > 0 {
 		s.addChange(spec, series, report, metered, change, passed.Seconds(), decider.Span{From: last.at, To: at})
+		s.tellPlannerTimings(change, next.timings, last.timings)
 	} else {
 		next.totals, next.timings = last.totals, last.timings // Arrivals of this very instant count with the next report.
 	}
@@ -110,6 +114,7 @@ func (s *signal) addChange(spec decider.Spec, series *sourceSeries, report *coll
 	}
 	s.crowding.add(span.From, span.To, change.RunningSeconds, completions, grown, s.running()+grown)
 	s.rate.add(spec, change.Arrivals, span.To)
+	s.tellPlanner(spec, series, span, change.Arrivals/seconds)
 	s.fill(spec, series, span)
 	if metered && shapes(spec) {
 		s.followGuess(spec, series, report, decider.Span{From: times.Later(span.From, series.through), To: span.To, Load: change.WaitingSeconds / seconds})
@@ -185,6 +190,7 @@ func (s *signal) AddSample(spec decider.Spec, sample collector.Sample, now time.
 	}
 	s.forgetChange()
 	series.spike = spike{} // No report may come to end it.
+	s.tellPlanner(spec, series, span, sample.RPS)
 	s.fill(spec, series, span)
 	s.arrivals = sample.RPS
 	series.through, series.running, series.waiting = times.Later(series.through, now), sample.Concurrency, 0

@@ -20,6 +20,7 @@ const (
 	eventLoadMissing = "LoadMissing"
 	eventLastPodKept = "LastPodKept"
 	eventNotScaled   = "NotScaled"
+	eventUnmet       = "ObjectiveUnreachable"
 )
 
 // recordChange puts a change of the count into the change log, the log and an Event. Only Events are rate-limited.
@@ -44,6 +45,9 @@ func warnings(v *view, next plan) []shared.Warning {
 	all := append(slices.Clip(v.state.settings.Warnings), v.checkpointWarnings...)
 	if v.status.Outage && next.replicas > v.settings.Spec.At(v.now).MinScale && !v.status.Paused() {
 		all = append(all, shared.Warning{Reason: eventLoadMissing, Message: "The count may grow but not fall: " + v.status.Load.Missing})
+	}
+	if unmet := v.status.Load.Plan.Unmet; unmet != 0 {
+		all = append(all, shared.Warning{Reason: eventUnmet, Message: unmet.Says(v.settings.Spec.Objective)})
 	}
 	if next.stuck {
 		all = append(all, shared.Warning{Reason: eventLastPodKept, Message: "The last pod stays: " + next.hold.Says()})

@@ -51,6 +51,9 @@ func (r *Reconciler) Explainer() http.Handler {
 		}
 		answer := shown.explain(&status, detailed)
 		answer.Namespace, answer.Name, answer.Time = key.Namespace, key.Name, r.now()
+		if detailed {
+			answer.Objective = r.tracker.Objective(collector.Key(key))
+		}
 		return answer, true
 	})
 	mux.Handle("GET "+explain.ComparisonsPath, explain.ForEachClaim(func(claim explain.Claim) (explain.Comparison, bool) {

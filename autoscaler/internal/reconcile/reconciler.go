@@ -16,6 +16,7 @@ import (
 	"knative.dev/serving/pkg/reconciler/autoscaling"
 	"knative.dev/serving/pkg/reconciler/autoscaling/resources/names"
 
+	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/autoscaler/internal/checkpoint"
 	"github.com/swell/swell/autoscaler/internal/ledger"
 	"github.com/swell/swell/autoscaler/internal/shared"
@@ -30,6 +31,7 @@ const writeRetry = 2 * time.Second
 
 // tracker is the part of the multiscaler that the reconciler uses.
 type tracker interface {
+	Objective(collector.Key) *explain.Objective
 	Track(collector.Key, multiscaler.Target, time.Time) multiscaler.Status
 	Status(collector.Key) (multiscaler.Status, bool)
 	Forget(collector.Key)

@@ -38,6 +38,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/autoscaler/internal/workload"
 	"github.com/swell/swell/autoscaler/multiscaler"
 	"github.com/swell/swell/collector"
@@ -77,6 +78,7 @@ type state struct {
 
 // world runs Knative's generated reconciler around ours, with fake clients and a real decider.
 type world struct {
+	objective *explain.Objective
 	state
 	t       *testing.T
 	now     time.Time
@@ -113,6 +115,8 @@ func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time)
 }
 
 func (w *world) Status(collector.Key) (multiscaler.Status, bool) { return w.status, w.tracked != nil }
+
+func (w *world) Objective(collector.Key) *explain.Objective { return w.objective }
 
 func (w *world) Forget(collector.Key) { w.tracked = nil }
 

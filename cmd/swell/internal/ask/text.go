@@ -38,8 +38,11 @@ func (p *page) revision(r *explain.Revision) {
 		rows = append(rows, []string{"Note", "this is what Swell's shadow would do; Knative is in charge"})
 	}
 	p.section("", rows)
+	if r.Objective != nil {
+		p.section("Objective", objectiveRows(r.Objective, r.Time))
+	}
 	if r.Load != nil {
-		p.section("Load", loadRows(r.Load))
+		p.section("Load", loadRows(r.Load, r.Objective == nil))
 	}
 	p.section("Stages", rowsOf(r.Stages, func(s explain.Stage) []string { return []string{s.Name, fmt.Sprint(s.Replicas), s.Says} }))
 	p.section("Settings", settingRows(r.Settings))
@@ -60,7 +63,8 @@ func (p *page) revision(r *explain.Revision) {
 	p.section("Last changes", changes)
 }
 
-func loadRows(l *explain.Load) [][]string {
+// loadRows leaves the windows and the target out where they decide nothing.
+func loadRows(l *explain.Load, windows bool) [][]string {
 	over := func(load, seconds float64) string { return fmt.Sprintf("%s %.6g over %gs", l.Metric, load, seconds) }
 	panicWindow := over(l.Panic, l.PanicWindowSeconds)
 	if l.Panicking {
@@ -71,6 +75,9 @@ func loadRows(l *explain.Load) [][]string {
 		{"panic window", panicWindow},
 		{"target", fmt.Sprintf("%.6g a pod", l.Target)},
 		{"requests now", fmt.Sprintf("%.6g running, %.6g waiting", l.Running, l.Waiting)},
+	}
+	if !windows {
+		rows = rows[len(rows)-1:]
 	}
 	if l.Missing != "" {
 		rows = append(rows, []string{"incomplete", l.Missing})

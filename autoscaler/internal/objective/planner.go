@@ -1,0 +1,183 @@
+package objective
+
+import (
+	"math"
+	"time"
+
+	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/tuning"
+	"github.com/swell/swell/collector"
+)
+
+var tune = &tuning.Objective
+
+// Planner plans the pods of one revision.
+type Planner struct {
+	objective decider.Objective
+	seconds   seconds
+	traffic   traffic
+	app       app
+	replay    replay
+	scores    scores
+	// lately is the account of the last minutes, and unfiled that since the last review.
+	account, lately, unfiled account
+	achieved                 achieved
+
+	// age is the seconds that the scores rest on, and height the tier of the scores that the replay is collecting.
+	age, height float64
+	// unreviewed is the seconds since the rule was chosen, and blind says that they teach nothing now.
+	unreviewed float64
+	blind      bool
+	rule       rule
+	last       lastPlan
+}
+
+// New returns a planner that has learned nothing. Its clock starts with its first report or plan.
+func New(objective decider.Objective) *Planner { return &Planner{objective: objective, rule: keepUp} }
+
+// Record takes the offered load and the arrivals a second of one source, over some time.
+func (p *Planner) Record(span decider.Span, rate float64) {
+	if p.seconds.first == 0 {
+		p.seconds.first = max(span.From.Unix(), span.To.Unix()-openSeconds/2)
+	}
+	p.seconds.add(span.From, span.To, demand{span.Load, rate})
+}
+
+// Judge takes what a report says of the requests that have ended.
+func (p *Planner) Judge(totals collector.Totals, timings *collector.Timings) {
+	p.achieved.add(timings)
+	if unavoidable := p.app.add(totals, timings); p.app.timed && !p.blind {
+		p.unfiled.late, p.unfiled.unavoidable = p.unfiled.late+timings.Late, p.unfiled.unavoidable+unavoidable
+	}
+}
+
+// Plan learns from the seconds up to a time for which all sources have reported, and returns the pods to have now.
+// There is no plan until some requests have ended, while the running ones are stalled, or for a revision that no route reaches.
+func (p *Planner) Plan(in *decider.Input, through time.Time) decider.Plan {
+	if in.Spec.Objective != p.objective {
+		p.retarget(in.Spec.Objective)
+	}
+	if p.seconds.first == 0 {
+		p.seconds.first = through.Unix()
+	}
+	p.advance(in, through.Unix())
+	if p.app.pod.run == 0 || p.traffic.averages.age == 0 && len(p.scores) == 0 || in.Load.Service == 0 || in.Spec.Unreachable {
+		p.last = lastPlan{}
+		return decider.Plan{}
+	}
+	return p.plan(in)
+}
+
+// retarget follows a change of the objective. The scores hold for any percentile, but only for one measure and time.
+func (p *Planner) retarget(to decider.Objective) {
+	if to.Within != p.objective.Within || to.Latency != p.objective.Latency {
+		p.scores, p.age, p.achieved, p.replay.recent = nil, 0, achieved{}, sheet{}
+	}
+	p.objective, p.account, p.lately, p.unfiled, p.app.slow, p.last = to, account{}, account{}, account{}, slowWatch{}, lastPlan{}
+	if len(p.scores) > 0 {
+		p.choose()
+	}
+}
+
+func (p *Planner) advance(in *decider.Input, through int64) {
+	open := through - p.seconds.first
+	if open <= 0 {
+		return
+	}
+	p.achieved.pass(float64(open))
+	if p.blind = in.Load.Missing != "" && !in.Load.Recovered || in.Spec.Pause != (decider.Pause{}); p.blind {
+		p.seconds.close(open)
+		p.app.open = measure{}
+		return
+	}
+	recovered := p.app.pass(in, float64(open))
+	if p.app.update(in, &p.traffic.averages) {
+		// The load and the scores meant something else under the last model of a pod.
+		p.traffic, p.scores, p.age, p.account = traffic{averages: p.traffic.averages, idle: p.traffic.idle}, nil, 0, account{}
+		recovered = true
+	}
+	if p.app.pod.run == 0 {
+		p.seconds.close(max(0, open-openSeconds/2)) // The last seconds wait until the model can use them.
+		return
+	}
+	if recovered || p.app.crowded && math.Abs(math.Log(p.app.pod.run/p.traffic.run)) > 0.3 {
+		p.traffic.restate(p.app.pod.run)
+		p.replay, p.unfiled, p.unreviewed = replay{}, account{}, 0
+	}
+	for ; open > 0; open = through - p.seconds.first {
+		length := max(1, p.seconds.quiet(min(open, p.quietStep())))
+		p.step(p.seconds.close(length), float64(length), in)
+	}
+	due := min(tune.Review.Seconds(), p.age/20)
+	if p.app.slow.excess > 0.25 {
+		due = 4 * tune.Review.Seconds() // The app may be turning slow, and then these scores are dropped.
+	}
+	if p.unreviewed >= due && p.replay.recent.requests > 0 && !p.app.slow.tooSlow {
+		p.review()
+	}
+}
+
+// quietStep is the most seconds without requests that are taken as one step. The steps grow, so that a long silence takes few.
+func (p *Planner) quietStep() int64 {
+	now, length := float64(p.seconds.first), max(1, p.traffic.idle/8)
+	switch {
+	case p.traffic.patterns.open.start != 0:
+		return 1
+	case !p.replay.busy && p.traffic.idle > shortestKeep:
+		length = burstMemory
+	}
+	_, changes := p.traffic.patterns.expect(now, p.app.pod.startup)
+	return int64(math.Ceil(min(length, changes-now)))
+}
+
+// step learns from one second with requests, or from several without.
+func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
+	pod := &p.app.pod
+	d = p.traffic.uncrowded(d, seconds, pod)
+	m, period := p.traffic.add(d, seconds, float64(p.seconds.first), pod, !p.app.slow.tooSlow)
+	if period > 0 {
+		// The rules were late for bursts that they now see coming. Young scores hold little else.
+		kept := p.age / (p.age + 100*min(period, 1800))
+		p.scores.fade(kept)
+		p.replay.recent.blend(kept, &sheet{}, 0)
+	}
+	if p.app.slow.tooSlow {
+		return // A time in which pods may not help says nothing of other times.
+	}
+	p.age, p.unreviewed = p.age+seconds, p.unreviewed+seconds
+	s := newStep(d, seconds, pod)
+	predicted := p.replay.follow(&s, pod, in)
+	s.doubt = tune.BurstDoubt * p.traffic.surprise(&m)
+	p.replay.play(&s, &m, pod, bounds{float64(in.Spec.Bound(0)), float64(in.Spec.Bound(math.MaxInt32))})
+	p.unfiled.allowed += d.rate * seconds * p.objective.LateShare()
+	if p.unfiled.predicted += predicted; !p.app.timed {
+		p.unfiled.late += predicted
+	}
+}
+
+// review files the latest scores, and chooses the rule again.
+func (p *Planner) review() {
+	memory := tune.Memory.Seconds()
+	kept := math.Exp(-p.unreviewed / memory)
+	p.traffic.forecast.fit(kept)
+	p.account.add(kept, p.unfiled)
+	p.lately.add(math.Exp(-p.unreviewed/tune.Lately.Seconds()), p.unfiled)
+	height := heightOf(p.traffic.averages.load[span32m])
+	if len(p.scores) == 0 {
+		p.height = height
+	}
+	p.scores.add(math.Exp(-p.unreviewed/min(memory, 60+tune.MemoryAges*p.age)), &p.replay.recent, p.height)
+	p.replay.recent, p.unfiled, p.height, p.unreviewed = sheet{}, account{}, height, 0
+	p.choose()
+}
+
+func (p *Planner) choose() {
+	p.rule = p.scores.rule(p.cheapest(p.objective.LateShare(), p.account.strictness()), p.height)
+}
+
+// cheapest returns the cheapest choice for an allowed share of late requests, of which it aims for a part.
+func (p *Planner) cheapest(share, part float64) choice {
+	requests, _ := p.scores.totals()
+	allowed := requests * share * p.account.avoidable(share/p.objective.LateShare()) / max(p.account.correction(), p.lately.leastCorrection())
+	return p.scores.cheapest(part*allowed, allowed, p.rule.basis)
+}

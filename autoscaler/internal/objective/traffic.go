@@ -1,0 +1,94 @@
+package objective
+
+import (
+	"math"
+	"slices"
+)
+
+// traffic is all that is known of the load. It depends on no objective.
+type traffic struct {
+	averages averages
+	forecast forecast
+	patterns patterns
+	recent   [len(bases)]recent
+	// load is that of the last step, and idle the seconds since the last request.
+	load, idle float64
+	// run is the run time with which the load was last restated.
+	run float64
+}
+
+// uncrowded takes out of the load what pods add to it by slowing down: it gives each request the run time of an idle pod.
+func (t *traffic) uncrowded(d demand, seconds float64, pod *podModel) demand {
+	if pod.slowdown > 0 {
+		left := math.Exp(-seconds / pod.run)
+		if d.load = t.load*left + d.rate*pod.run*(1-left); d.load < leastLoad && d.rate == 0 {
+			d.load = 0
+		}
+	}
+	return d
+}
+
+// leastLoad is more than what is left of a request that has ended.
+const leastLoad = 0.002
+
+// add takes the seconds that end at now. It returns what the rules see then, and the period of a pattern that has just been found, or 0.
+// usual says that the load is fit to learn from.
+func (t *traffic) add(d demand, seconds, now float64, pod *podModel, usual bool) (m moment, period float64) {
+	woke := d.load > 0 && t.idle >= shortestKeep
+	if t.load, t.idle = d.load, t.idle+seconds; d.load > leastLoad || d.rate > 0 {
+		t.idle = 0
+	}
+	t.averages.add(d, seconds)
+	period = t.patterns.watch(&t.averages, d, woke, now)
+	in := t.inputs(d.load, pod)
+	expected := t.forecast.predict(&in)
+	for b := range bases {
+		t.recent[b].add(bases[b], d.load, expected, seconds)
+	}
+	m = t.moment(expected, now, pod)
+	t.forecast.learn(&in, d.load, seconds, pod.startup, usual && m.burst.load == 0)
+	return m, period
+}
+
+func (t *traffic) inputs(load float64, pod *podModel) (in inputs) {
+	// While requests pile up, their run time is overestimated. The requests that are present put a limit on that.
+	most := 2*max(load, slices.Max(t.averages.load[:])) + 2
+	for i, rate := range t.averages.rates() {
+		in[i] = min(rate*pod.run, most)
+	}
+	in[loadNow], in[load30s], in[load2m], in[load8m] = load, t.averages.load[span30s], t.averages.load[span2m], t.averages.load[span8m]
+	in[rise] = max(0, in[span30s]-in[span8m]-0.7*math.Sqrt(in[span8m]))
+	return in
+}
+
+func (t *traffic) moment(expected, now float64, pod *podModel) moment {
+	m := moment{expected: expected, idle: t.idle}
+	for b := range bases {
+		m.levels[b] = t.recent[b].level(bases[b], expected)
+	}
+	var due float64
+	due, m.changes = t.patterns.expect(now, pod.startup)
+	m.burst = levelOf(due)
+	if pod.slowdown > 0 {
+		// What such a pod can carry is not known exactly, and margins must be able to make up for that.
+		for b := range m.levels {
+			m.levels[b].spread = math.Hypot(m.levels[b].spread, m.levels[b].load/4)
+		}
+	}
+	return m
+}
+
+// surprise is the part of the present load that neither its usual noise nor a pattern explains.
+func (t *traffic) surprise(m *moment) float64 {
+	usual := levelOf(max(t.averages.load[span32m], m.burst.load))
+	return max(0, t.averages.load[0]-usual.load-2*usual.spread)
+}
+
+// restate forgets the recent load, and works it out from the arrivals with a new run time.
+func (t *traffic) restate(run float64) {
+	t.run, t.recent, t.forecast.pending = run, [len(bases)]recent{}, nil
+	for i, rate := range t.averages.rate {
+		t.averages.load[i] = rate * run
+	}
+	t.load = t.averages.load[0]
+}
