@@ -41,6 +41,9 @@ var bases = [...]basis{
 	{kind: loadMet, over: 600, slack: 0.25},
 }
 
+// cautiousBasis suits steady and bursty traffic alike.
+const cautiousBasis = len(bases) - 1
+
 // level is the load to be ready for, and the unit of a margin on it.
 type level struct{ load, spread float64 }
 

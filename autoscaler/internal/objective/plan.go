@@ -27,19 +27,23 @@ func (l *lastPlan) stands(in *decider.Input) bool {
 		(l.Until.IsZero() || in.Now.Before(l.Until))
 }
 
-// inForce returns the rule to follow, and the least margin on the forecast.
-// Young scores have seen too little to go by alone, so for the first hour a cautious rule is kept too.
-func (p *Planner) inForce() (r rule, least float64) {
-	if p.app.slow.tooSlow {
-		return keepUp, keepUp.margin
-	}
+// inForce returns the rule to follow. Young scores have seen too little to go by alone, so at first a cautious rule
+// takes over wherever it asks for more. That rule has a larger margin for a stricter objective, and the margin fades.
+func (p *Planner) inForce(m *moment) rule {
 	young := 1 - p.age/tune.Young.Seconds()
-	if young <= 0 {
-		return p.rule, math.Inf(-1)
+	switch {
+	case p.app.slow.tooSlow:
+		return keepUp
+	case young <= 0:
+		return p.rule
 	}
-	r, cautious := p.rule, ruleAt(0, young*min(1-3*math.Log10(p.objective.LateShare()), 10))
-	r.keep = max(r.keep, cautious.keep)
-	return r, cautious.margin
+	r, cautious := p.rule, ruleAt(cautiousBasis, young*min(-3*math.Log10(p.objective.LateShare()), 10))
+	keep := max(r.keep, cautious.keep)
+	if cautious.usual(m) > r.usual(m) {
+		r = cautious
+	}
+	r.keep = keep
+	return r
 }
 
 // plan applies the rule in force to the real pods and the real queue, with the load of this instant.
@@ -48,7 +52,6 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 		return p.last.Plan
 	}
 	load, pod, ready := &in.Load, &p.app.pod, float64(in.Ready)
-	r, least := p.inForce()
 	now, offered, waiting := float64(in.Now.UnixMilli())/1000, load.Offered, load.Backlog
 	if pod.slowdown > 0 {
 		offered = p.traffic.load
@@ -64,9 +67,7 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 	if p.last.Cause == 0 {
 		p.last.asked = float64(in.Replicas)
 	}
-	if forecast, own := m.levels[0], m.levels[r.basis]; forecast.load+least*forecast.spread > own.load+r.margin*own.spread {
-		r.basis, r.margin = 0, least
-	}
+	r := p.inForce(&m)
 	need := r.need(&m, pod, ready, waiting)
 	need.queued = need.queued || load.Waiting > ready*pod.patience || p.app.slow.tooSlow && p.app.slow.unmet == 0 && m.idle == 0
 	asked := r.pods(need, &m, pod, p.last.asked)

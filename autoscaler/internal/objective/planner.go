@@ -28,8 +28,10 @@ type Planner struct {
 	// unreviewed is the seconds since the rule was chosen, and blind says that they teach nothing now.
 	unreviewed float64
 	blind      bool
-	rule       rule
-	last       lastPlan
+	// guessed is the last Unix time at which the run time was unknown. The load then includes the whole queue, and for a little longer.
+	guessed int64
+	rule    rule
+	last    lastPlan
 }
 
 // New returns a planner that has learned nothing. Its clock starts with its first report or plan.
@@ -96,6 +98,9 @@ func (p *Planner) advance(in *decider.Input, through int64) {
 		p.traffic, p.scores, p.age, p.account = traffic{averages: p.traffic.averages, idle: p.traffic.idle}, nil, 0, account{}
 		recovered = true
 	}
+	if in.Load.Service == 0 {
+		p.guessed = through
+	}
 	if p.app.pod.run == 0 {
 		p.seconds.close(max(0, open-openSeconds/2)) // The last seconds wait until the model can use them.
 		return
@@ -133,6 +138,9 @@ func (p *Planner) quietStep() int64 {
 // step learns from one second with requests, or from several without.
 func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
 	pod := &p.app.pod
+	if float64(p.seconds.first-p.guessed) < 2+3*pod.run {
+		d.load = min(d.load, max(p.traffic.load, 1)+d.rate*max(pod.run, 1))
+	}
 	d = p.traffic.uncrowded(d, seconds, pod)
 	m, period := p.traffic.add(d, seconds, float64(p.seconds.first), pod, !p.app.slow.tooSlow)
 	if period > 0 {

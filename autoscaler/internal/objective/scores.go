@@ -29,7 +29,7 @@ func (s *sheet) blend(kept float64, other *sheet, share float64) {
 	}
 }
 
-// at returns the score of a step that may lie between two. Late requests fall by about the same factor with each step.
+// at returns the score of a step that may lie between two. Late requests tend to fall faster than this line, which errs on the safe side.
 func (s *sheet) at(basis int, step float64) score {
 	below := int(step)
 	low, share := s.of[basis][below], step-float64(below)
@@ -37,8 +37,7 @@ func (s *sheet) at(basis int, step float64) score {
 		return low
 	}
 	high := s.of[basis][below+1]
-	small := (low.late+high.late)/20 + 1e-12
-	return score{low.cost + share*(high.cost-low.cost), (low.late+small)*math.Pow((high.late+small)/(low.late+small), share) - small}
+	return score{low.cost + share*(high.cost-low.cost), low.late + share*(high.late-low.late)}
 }
 
 // tier is the scores of the times with about the same load. A quiet night and a busy day need different margins, and each gets its own.
