@@ -11,13 +11,13 @@ import (
 	"github.com/swell/swell/internal/times"
 )
 
-// tellPlanner passes on a span's load and its arrivals a second. The first request makes the planner, so that a revision without any costs nothing.
-func (s *signal) tellPlanner(spec decider.Spec, series *sourceSeries, span decider.Span, rate float64) {
+// tellPlanner passes on a span's load, its running requests and its arrivals a second. The first request makes the planner, so that a revision without any costs nothing.
+func (s *signal) tellPlanner(spec decider.Spec, series *sourceSeries, span decider.Span, running, rate float64) {
 	if s.planner == nil && spec.Objective.IsSet() && span.Load > 0 {
 		s.planner = objective.New(spec.Objective)
 	}
 	if span.From = times.Later(span.From, series.through); s.planner != nil && span.To.After(span.From) {
-		s.planner.Record(span, rate)
+		s.planner.Record(span, running, rate)
 	}
 }
 

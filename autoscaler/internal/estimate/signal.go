@@ -114,7 +114,7 @@ func (s *signal) addChange(spec decider.Spec, series *sourceSeries, report *coll
 	}
 	s.crowding.add(span.From, span.To, change.RunningSeconds, completions, grown, s.running()+grown)
 	s.rate.add(spec, change.Arrivals, span.To)
-	s.tellPlanner(spec, series, span, change.Arrivals/seconds)
+	s.tellPlanner(spec, series, span, change.RunningSeconds/seconds, change.Arrivals/seconds)
 	s.fill(spec, series, span)
 	if metered && shapes(spec) {
 		s.followGuess(spec, series, report, decider.Span{From: times.Later(span.From, series.through), To: span.To, Load: change.WaitingSeconds / seconds})
@@ -190,7 +190,7 @@ func (s *signal) AddSample(spec decider.Spec, sample collector.Sample, now time.
 	}
 	s.forgetChange()
 	series.spike = spike{} // No report may come to end it.
-	s.tellPlanner(spec, series, span, sample.RPS)
+	s.tellPlanner(spec, series, span, sample.Concurrency, sample.RPS)
 	s.fill(spec, series, span)
 	s.arrivals = sample.RPS
 	series.through, series.running, series.waiting = times.Later(series.through, now), sample.Concurrency, 0

@@ -10,6 +10,9 @@ import (
 // runTimeRequests is about how many requests the variation of the run time rests on.
 const runTimeRequests = 1000
 
+// Until this many requests have ended, the unfinished ones make the service time seem far too long.
+const firstRequests = 50
+
 // runTimes sums up the run times of some completed requests.
 type runTimes struct{ count, sum, squares float64 }
 
@@ -17,10 +20,10 @@ func (r *runTimes) add(kept float64, totals collector.Totals, timings *collector
 	*r = runTimes{r.count*kept + totals.Completions, r.sum*kept + totals.ServiceSeconds, r.squares*kept + timings.RunSquares}
 }
 
-// variation is the standard deviation over the mean.
+// variation is the standard deviation over the mean. Until requests are timed, it is taken to be 1.
 func (r *runTimes) variation() float64 {
 	if r.sum == 0 {
-		return 0
+		return 1
 	}
 	return math.Sqrt(max(0, r.squares*r.count/(r.sum*r.sum)-1))
 }
@@ -85,6 +88,9 @@ func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
 		a.crowded = false
 	}
 	if recent := in.Load.Service.Seconds(); recent > 0 && !a.crowded {
+		if a.runs.count > 0 && a.runs.count < firstRequests {
+			recent = min(recent, 2*a.runs.sum/a.runs.count+1e-6)
+		}
 		// The long average has less noise, and the recent requests show a change sooner.
 		if pod.run = recent; averages.rate[span32m] > 0 && averages.age > 60 {
 			pod.run = min(max(averages.load[span32m]/averages.rate[span32m], recent/1.25), recent*1.25)
@@ -100,7 +106,7 @@ func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
 		a.floor = pod.slowShare(g)
 	}
 	if a.slow.tooSlow || a.floor > 0.5 {
-		g = goal{within: pod.run, shared: true} // Pods that only keep up may take twice as long.
+		g = goal{within: pod.run, shared: true, variation: g.variation} // Pods that only keep up may take twice as long.
 	}
 	pod.aimAt(g)
 	return slowed != a.crowded

@@ -89,7 +89,8 @@ func (r *recent) level(b basis, forecast float64) level {
 		// One more request-second, without load, lets the level fall when the requests are long gone.
 		weight := r.powers[0] + 1
 		mean := r.powers[1] / weight
-		return level{mean, math.Sqrt(max(mean, r.powers[2]/weight-mean*mean))}
+		others := max(0, mean-1) // A request does not meet itself.
+		return level{others, math.Sqrt(max(others, r.powers[2]/weight-mean*mean))}
 	case highestExpected:
 		return levelOf(max(forecast, slices.Max(r.peaks[:])))
 	default:

@@ -14,13 +14,16 @@ type step struct {
 	doubt float64
 }
 
-func newStep(d demand, seconds float64, pod *podModel) step {
+// newStep is told whether the time before had no request.
+func newStep(d demand, seconds float64, afterSilence bool, pod *podModel) step {
 	runs := seconds / pod.run
 	s := step{demand: d, seconds: seconds, runs: runs, left: math.Exp(-runs)}
 	// seen is how much of a single request shows in the step's average.
 	seen := (1 + math.Expm1(-runs)/runs) / runs
-	s.others = max(0, d.load-seen)
-	s.noise = s.others*max(0, 1-2*seen) + 0.02
+	if !afterSilence || d.rate*seconds > 1 {
+		s.others = max(0, d.load-seen)
+	}
+	s.noise = s.others*max(0, 1-2*seen) + 0.01
 	return s
 }
 
@@ -78,7 +81,7 @@ func (f *fleet) serve(s *step, pod *podModel) (late float64) {
 			room += (f.next - f.ready) * max(0, c.wait-f.nextIn) / pod.run * pod.completes
 		}
 		// The completions that come in time are random too.
-		deviations := min(delayed, (met-room)/math.Sqrt(s.noise+max(0, room-f.ready*pod.slots)))
+		deviations := min(delayed, (met-room)/math.Sqrt(s.noise+c.unsteady*max(0, room-f.ready*pod.slots)))
 		if s.doubt > 0 {
 			deviations = max(deviations, (met-room)/s.doubt)
 		}
@@ -94,7 +97,7 @@ func (f *fleet) waiting(s *step, pod *podModel) float64 {
 
 // chance is about the normal distribution function, with a longer tail: real traffic has one, and rules must differ even where all are rarely late.
 func chance(deviations float64) float64 {
-	odds := 1 + 0.25*math.Abs(deviations)
+	odds := 1 + 0.2*math.Abs(deviations) + 0.04*deviations*deviations
 	odds *= odds
 	odds *= odds
 	odds *= odds

@@ -52,9 +52,9 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 		return p.last.Plan
 	}
 	load, pod, ready := &in.Load, &p.app.pod, float64(in.Ready)
-	now, offered, waiting := float64(in.Now.UnixMilli())/1000, load.Offered, load.Backlog
-	if pod.slowdown > 0 {
-		offered = p.traffic.load
+	now, offered, waiting := float64(in.Now.UnixMilli())/1000, p.traffic.limit(load.Offered, load.Running, pod), load.Backlog
+	if load.Offered > offered+load.Waiting/2 {
+		waiting = load.Waiting // Clients that wait for their answers make a queue that is not counted as a backlog.
 	}
 	if !p.app.slow.tooSlow {
 		waiting += max(0, load.Running-ready*pod.full())
@@ -70,7 +70,13 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 	r := p.inForce(&m)
 	need := r.need(&m, pod, ready, waiting)
 	need.queued = need.queued || load.Waiting > ready*pod.patience || p.app.slow.tooSlow && p.app.slow.unmet == 0 && m.idle == 0
-	asked := r.pods(need, &m, pod, p.last.asked)
+	// The rule was scored with pods of its own. Where it could keep either of two counts, the real one follows that.
+	from := p.last.asked
+	if r.basis == p.rule.basis && p.replay.started && !p.app.slow.tooSlow && m.idle == 0 && !need.queued {
+		from = max(from, p.replay.fleets[r.basis][int(math.Round(r.step))].asked)
+	}
+	need.burst = max(need.burst, p.rule.need(&m, pod, ready, waiting).burst)
+	asked := r.pods(need, &m, pod, from)
 
 	plan := r.explain(need, &m, asked, waiting)
 	if probe := p.app.slow.pods; probe > plan.Pods {

@@ -28,21 +28,19 @@ type Planner struct {
 	// unreviewed is the seconds since the rule was chosen, and blind says that they teach nothing now.
 	unreviewed float64
 	blind      bool
-	// guessed is the last Unix time at which the run time was unknown. The load then includes the whole queue, and for a little longer.
-	guessed int64
-	rule    rule
-	last    lastPlan
+	rule       rule
+	last       lastPlan
 }
 
 // New returns a planner that has learned nothing. Its clock starts with its first report or plan.
 func New(objective decider.Objective) *Planner { return &Planner{objective: objective, rule: keepUp} }
 
-// Record takes the offered load and the arrivals a second of one source, over some time.
-func (p *Planner) Record(span decider.Span, rate float64) {
+// Record takes the offered load, the running requests and the arrivals a second of one source, over some time.
+func (p *Planner) Record(span decider.Span, running, rate float64) {
 	if p.seconds.first == 0 {
 		p.seconds.first = max(span.From.Unix(), span.To.Unix()-openSeconds/2)
 	}
-	p.seconds.add(span.From, span.To, demand{span.Load, rate})
+	p.seconds.add(span.From, span.To, demand{span.Load, running, rate})
 }
 
 // Judge takes what a report says of the requests that have ended.
@@ -98,9 +96,6 @@ func (p *Planner) advance(in *decider.Input, through int64) {
 		p.traffic, p.scores, p.age, p.account = traffic{averages: p.traffic.averages, idle: p.traffic.idle}, nil, 0, account{}
 		recovered = true
 	}
-	if in.Load.Service == 0 {
-		p.guessed = through
-	}
 	if p.app.pod.run == 0 {
 		p.seconds.close(max(0, open-openSeconds/2)) // The last seconds wait until the model can use them.
 		return
@@ -137,11 +132,8 @@ func (p *Planner) quietStep() int64 {
 
 // step learns from one second with requests, or from several without.
 func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
-	pod := &p.app.pod
-	if float64(p.seconds.first-p.guessed) < 2+3*pod.run {
-		d.load = min(d.load, max(p.traffic.load, 1)+d.rate*max(pod.run, 1))
-	}
-	d = p.traffic.uncrowded(d, seconds, pod)
+	pod, afterSilence := &p.app.pod, p.traffic.idle > 0
+	d = p.traffic.offered(d, seconds, pod)
 	m, period := p.traffic.add(d, seconds, float64(p.seconds.first), pod, !p.app.slow.tooSlow)
 	if period > 0 {
 		// The rules were late for bursts that they now see coming. Young scores hold little else.
@@ -153,8 +145,11 @@ func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
 		return // A time in which pods may not help says nothing of other times.
 	}
 	p.age, p.unreviewed = p.age+seconds, p.unreviewed+seconds
-	s := newStep(d, seconds, pod)
+	s := newStep(d, seconds, afterSilence, pod)
 	predicted := p.replay.follow(&s, pod, in)
+	if p.traffic.averages.age < 2*pod.startup+20 {
+		p.replay.started = false // No rule could have been ready for the traffic's first rise.
+	}
 	s.doubt = tune.BurstDoubt * p.traffic.surprise(&m)
 	p.replay.play(&s, &m, pod, bounds{float64(in.Spec.Bound(0)), float64(in.Spec.Bound(math.MaxInt32))})
 	p.unfiled.allowed += d.rate * seconds * p.objective.LateShare()

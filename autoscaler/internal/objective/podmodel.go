@@ -18,13 +18,18 @@ type podModel struct {
 }
 
 // class is a share of the requests. One of them is late if it waits for longer than wait, or meets more than room requests for each pod.
-type class struct{ share, wait, room float64 }
+type class struct {
+	share, wait, room float64
+	// unsteady is the variance of the completions within that wait, for each completion.
+	unsteady float64
+}
 
 // goal is what makes a request late.
 type goal struct {
 	within float64
-	// latency says that the run time counts too. variation is then its standard deviation over its mean.
-	latency   bool
+	// latency says that the run time counts too.
+	latency bool
+	// variation is the standard deviation of the run time over its mean.
 	variation float64
 	// shared says that the time by which other requests on the pod slow one down counts as its wait.
 	shared bool
@@ -42,7 +47,7 @@ func (p *podModel) aimAt(g goal) {
 	case !g.latency && g.shared:
 		p.addClass(1, p.run, g.within+p.run)
 	case !g.latency:
-		p.classes = append(p.classes, class{1, g.within, p.slots + g.within*p.completes/p.run})
+		p.classes = append(p.classes, class{share: 1, wait: g.within, room: p.slots + g.within*p.completes/p.run})
 	default:
 		// The slowest requests that can still be in time turn late first, so they get the finest classes.
 		inTime, from := 1-p.slowShare(g), 0.0
@@ -50,6 +55,11 @@ func (p *podModel) aimAt(g goal) {
 			p.addClass(to-from, min(g.within, p.runQuantile(g, inTime*(1-(from+to)/2))), g.within)
 			from = to
 		}
+	}
+	for i := range p.classes {
+		// Completions are random over a short time. Over a long one they vary only as the run times do.
+		c, long := &p.classes[i], min(g.variation*g.variation, 1)
+		c.unsteady = long + (1-long)/(1+2*c.wait/p.run)
 	}
 	p.carries = p.served(min(p.slots, max(1, p.classes[0].room)))
 	p.patience = tune.Patience * max(0, p.classes[0].room-p.slots)

@@ -10,8 +10,8 @@ const shortestKeep, longestKeep = 60, 25 * 3600
 
 // A rule turns a basis into pods.
 type rule struct {
-	basis  int
-	margin float64
+	basis        int
+	step, margin float64
 	// keep is the seconds for which pods stay after the last request.
 	keep float64
 }
@@ -22,6 +22,7 @@ func ruleAt(basis int, step float64) rule {
 	below := min(int(step), last-1)
 	return rule{
 		basis:  basis,
+		step:   step,
 		margin: margins[below] + (step-float64(below))*(margins[below+1]-margins[below]),
 		keep:   max(bases[basis].over, shortestKeep*math.Pow(longestKeep/shortestKeep, step/float64(last))),
 	}

@@ -7,8 +7,8 @@ const openSeconds = 8
 
 // demand is the traffic of some time, as averages.
 type demand struct {
-	// load is the requests that would be in flight if none had to wait, and rate the arrivals in a second.
-	load, rate float64
+	// load is the requests that would be in flight if none had to wait, running those on pods, and rate the arrivals in a second.
+	load, running, rate float64
 }
 
 // seconds adds up the reports of all sources, second by second, until no source can add to a second any more.
@@ -28,6 +28,7 @@ func (s *seconds) add(from, to time.Time, d demand) {
 	for i := max(0, int(begin)); i < openSeconds && float64(i) < end; i++ {
 		share := min(end, float64(i+1)) - max(begin, float64(i))
 		s.open[i].load += share * d.load
+		s.open[i].running += share * d.running
 		s.open[i].rate += share * d.rate
 	}
 }

@@ -11,21 +11,28 @@ type traffic struct {
 	forecast forecast
 	patterns patterns
 	recent   [len(bases)]recent
-	// load is that of the last step, and idle the seconds since the last request.
-	load, idle float64
+	// arrived is the load if each request had the mean run time, and idle the seconds since the last request.
+	arrived, idle float64
 	// run is the run time with which the load was last restated.
 	run float64
 }
 
-// uncrowded takes out of the load what pods add to it by slowing down: it gives each request the run time of an idle pod.
-func (t *traffic) uncrowded(d demand, seconds float64, pod *podModel) demand {
-	if pod.slowdown > 0 {
-		left := math.Exp(-seconds / pod.run)
-		if d.load = t.load*left + d.rate*pod.run*(1-left); d.load < leastLoad && d.rate == 0 {
-			d.load = 0
-		}
+// offered takes out of the load what too few pods have added to it, which the arrivals show.
+// Pods that slow down add to all requests. A queue adds to the measured load only when the estimator cannot tell what it stands for.
+func (t *traffic) offered(d demand, seconds float64, pod *podModel) demand {
+	left := math.Exp(-seconds / pod.run)
+	if t.arrived = t.arrived*left + d.rate*pod.run*(1-left); t.arrived < leastLoad && d.rate == 0 {
+		t.arrived = 0
 	}
+	d.load = t.limit(d.load, d.running, pod)
 	return d
+}
+
+func (t *traffic) limit(load, running float64, pod *podModel) float64 {
+	if pod.slowdown > 0 {
+		return t.arrived
+	}
+	return min(load, max(running, 1.5*t.arrived+1))
 }
 
 // leastLoad is more than what is left of a request that has ended.
@@ -35,7 +42,7 @@ const leastLoad = 0.002
 // usual says that the load is fit to learn from.
 func (t *traffic) add(d demand, seconds, now float64, pod *podModel, usual bool) (m moment, period float64) {
 	woke := d.load > 0 && t.idle >= shortestKeep
-	if t.load, t.idle = d.load, t.idle+seconds; d.load > leastLoad || d.rate > 0 {
+	if t.idle += seconds; d.load > leastLoad || d.rate > 0 {
 		t.idle = 0
 	}
 	t.averages.add(d, seconds)
@@ -90,5 +97,5 @@ func (t *traffic) restate(run float64) {
 	for i, rate := range t.averages.rate {
 		t.averages.load[i] = rate * run
 	}
-	t.load = t.averages.load[0]
+	t.arrived = t.averages.load[0]
 }
