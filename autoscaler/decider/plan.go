@@ -65,8 +65,8 @@ func (in *Input) planned() bool { return in.Load.Plan.Cause != 0 }
 // planRule asks for the pods of the plan.
 var planRule = proposer{StageWindows, func(e *evaluation) Proposal {
 	plan := &e.Input.Load.Plan
-	e.urgent = plan.Pods
-	return Proposal{Pods: plan.Pods, MayAdd: true, Until: plan.Until, Reason: planned{}}
+	e.urgent = max(plan.Pods, wanted(e.Input, 0))
+	return Proposal{Pods: e.urgent, MayAdd: true, Until: plan.Until, Reason: planned{}}
 }}
 
 type planned struct{}

@@ -48,7 +48,9 @@ func (a *averages) rates() [len(spans)]float64 {
 		variance := max(1/(2*spans[i]), noise.above/(noise.below+1))
 		band := tune.ChangeBand * math.Sqrt(variance*max(a.rate[i], a.rate[i+1], 1/spans[i]))
 		low, high = max(low, rates[i]-band), min(high, rates[i]+band)
-		rates[i+1] = min(max(rates[i+1], low), high)
+		near := min(max(rates[i+1], low), high)
+		// The clearer the change, the less of the band is left between them.
+		rates[i+1] = near + (rates[i]-near)*min(1, math.Abs(near-rates[i+1])/band)
 	}
 	return rates
 }

@@ -81,7 +81,7 @@ func (r *recent) add(b basis, load, forecast, seconds float64) {
 	}
 }
 
-func (r *recent) level(b basis, forecast float64) level {
+func (r *recent) level(b basis, forecast, run float64) level {
 	switch b.kind {
 	case expected:
 		return levelOf(forecast)
@@ -89,7 +89,7 @@ func (r *recent) level(b basis, forecast float64) level {
 		// One more request-second, without load, lets the level fall when the requests are long gone.
 		weight := r.powers[0] + 1
 		mean := r.powers[1] / weight
-		others := max(0, mean-1) // A request does not meet itself.
+		others := max(0, mean+math.Expm1(-2*run)) // A request does not meet its own part of a second's load.
 		return level{others, math.Sqrt(max(others, r.powers[2]/weight-mean*mean))}
 	case highestExpected:
 		return levelOf(max(forecast, slices.Max(r.peaks[:])))

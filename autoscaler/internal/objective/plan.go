@@ -37,7 +37,7 @@ func (p *Planner) inForce(m *moment) rule {
 	case young <= 0:
 		return p.rule
 	}
-	r, cautious := p.rule, ruleAt(cautiousBasis, young*min(-3*math.Log10(p.objective.LateShare()), 10))
+	r, cautious := p.rule, ruleAt(cautiousBasis, young*min(-tune.CautiousSteps*math.Log10(p.objective.LateShare()), 10))
 	keep := max(r.keep, cautious.keep)
 	if cautious.usual(m) > r.usual(m) {
 		r = cautious
@@ -60,7 +60,7 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 		waiting += max(0, load.Running-ready*pod.full())
 	}
 	inputs := p.traffic.inputs(offered, pod)
-	m := p.traffic.moment(p.traffic.forecast.predict(&inputs), now, pod)
+	m := p.traffic.moment(&inputs, p.traffic.forecast.predict(&inputs), now, pod)
 	if m.idle = in.Now.Sub(load.LastRequest).Seconds(); load.Running+load.Waiting > 0 || m.idle < 1 {
 		m.idle = 0
 	}

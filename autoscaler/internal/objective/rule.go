@@ -45,8 +45,8 @@ type moment struct {
 	burst level
 	// changes is the Unix time at which burst next changes, and may be infinite.
 	changes float64
-	// expected is the forecast, and idle the seconds since the last request.
-	expected, idle float64
+	// expected is the forecast, latest the load of the last arrivals, and idle the seconds since the last request.
+	expected, latest, idle float64
 }
 
 // need is the load that a rule wants to have room for, by each of its causes.
@@ -65,8 +65,13 @@ func (r *rule) need(m *moment, pod *podModel, ready, waiting float64) (n need) {
 	waiting -= ready * pod.patience
 	n.queued = waiting > 0.5
 	// New pods help only with the part of a queue that is still there when they are ready.
-	if left := waiting - max(0, ready*pod.carries-m.expected)*pod.startup/pod.run; left > 0 {
-		n.queue = m.expected + left*min(1, pod.run/(tune.DrainShare*(pod.startup+pod.run)))
+	// A queue that the forecast does not explain shows that the forecast is too low.
+	arriving := m.expected
+	if waiting > tune.QueueSpreads*m.levels[0].spread {
+		arriving = max(arriving, m.latest)
+	}
+	if left := waiting - max(0, ready*pod.carries-arriving)*pod.startup/pod.run; left > 0 {
+		n.queue = arriving + left*min(1, pod.run/(tune.DrainShare*(pod.startup+pod.run)))
 	}
 	return n
 }

@@ -52,7 +52,7 @@ func (t *traffic) add(d demand, seconds, now float64, pod *podModel, usual bool)
 	for b := range bases {
 		t.recent[b].add(bases[b], d.load, expected, seconds)
 	}
-	m = t.moment(expected, now, pod)
+	m = t.moment(&in, expected, now, pod)
 	t.forecast.learn(&in, d.load, seconds, pod.startup, usual && m.burst.load == 0)
 	return m, period
 }
@@ -60,18 +60,20 @@ func (t *traffic) add(d demand, seconds, now float64, pod *podModel, usual bool)
 func (t *traffic) inputs(load float64, pod *podModel) (in inputs) {
 	// While requests pile up, their run time is overestimated. The requests that are present put a limit on that.
 	most := 2*max(load, slices.Max(t.averages.load[:])) + 2
+	var loads [len(spans)]float64
 	for i, rate := range t.averages.rates() {
 		in[i] = min(rate*pod.run, most)
+		loads[i] = min(max(0, t.averages.load[i]+(rate-t.averages.rate[i])*pod.run), most)
 	}
-	in[loadNow], in[load30s], in[load2m], in[load8m] = load, t.averages.load[span30s], t.averages.load[span2m], t.averages.load[span8m]
+	in[loadNow], in[load30s], in[load2m], in[load8m] = load, loads[span30s], loads[span2m], loads[span8m]
 	in[rise] = max(0, in[span30s]-in[span8m]-0.7*math.Sqrt(in[span8m]))
 	return in
 }
 
-func (t *traffic) moment(expected, now float64, pod *podModel) moment {
-	m := moment{expected: expected, idle: t.idle}
+func (t *traffic) moment(in *inputs, expected, now float64, pod *podModel) moment {
+	m := moment{expected: expected, latest: in[0], idle: t.idle}
 	for b := range bases {
-		m.levels[b] = t.recent[b].level(bases[b], expected)
+		m.levels[b] = t.recent[b].level(bases[b], expected, pod.run)
 	}
 	var due float64
 	due, m.changes = t.patterns.expect(now, pod.startup)

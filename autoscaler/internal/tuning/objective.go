@@ -5,13 +5,13 @@ import "time"
 // Planner is for meeting a latency objective.
 type Planner struct {
 	// These are for the rules.
-	ChangeBand, PriorWeight, DrainShare, Patience float64
+	ChangeBand, PriorWeight, DrainShare, QueueSpreads, Patience float64
 	// These are for the scores.
 	StartCost, BurstDoubt, TierFactor, MemoryAges float64
 	Memory, Borrowed                              time.Duration
 	// These are for the choice.
 	Young, Review, Lately                                           time.Duration
-	LeastCorrection                                                 float64
+	LeastCorrection, CautiousSteps                                  float64
 	Aim, Repay, Strictest, Loosest, Worth, SwitchGain, ForecastLead float64
 	// These are for requests that are slow on the pod.
 	SlowRequests, ProbeGain, SlowdownMemory float64
@@ -28,6 +28,8 @@ var Objective = Planner{
 	DrainShare: 0.25,
 	// A queue calls for pods once it is half as long as one that makes requests late.
 	Patience: 0.5,
+	// Chance seldom makes a queue of twice the load's square root.
+	QueueSpreads: 2,
 
 	// A pod start costs its start-up time, and this many pod-seconds more for the work that it gives the cluster.
 	StartCost: 2,
@@ -40,8 +42,9 @@ var Objective = Planner{
 	// A tier starts with this much of the other tiers' experience.
 	Borrowed: 90 * time.Minute,
 
-	// An hour has seen some of a service's silences and peaks.
-	Young: time.Hour,
+	// Scores are young until they have seen some silences and peaks. The cautious rule starts 4 steps up for each 9 in the
+	// percentile, since one doubling of the load can make as many requests late as p99 allows in half an hour.
+	Young: 45 * time.Minute, CautiousSteps: 4,
 	// The scores of days change little in less time than this.
 	Review: 30 * time.Second,
 	// Real late requests correct the model. Those of the last ten minutes can raise its figures at once, and nothing lowers them by more than half.
