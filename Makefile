@@ -60,7 +60,7 @@ faults: ## Break one part after another under load, for Knative and for Swell, a
 
 bench-traces: ## Play the traces in TRACES and made-up ones against Swell and Knative, and write out/bench/traces.json
 	mkdir -p out/bench
-	go run ./hack/bench/traces -traces '$(TRACES)' -output out/bench/traces.json
+	go run ./hack/bench/traces -traces '$(TRACES)' -grids '$(GRIDS)' -output out/bench/traces.json
 
 bench-activator: ## Measure Swell's activator beside Knative's, and write out/bench/activator.json
 	hack/e2e.sh bench-activator

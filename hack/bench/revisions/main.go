@@ -16,7 +16,7 @@ import (
 
 var (
 	output  = flag.String("output", "", "the JSON file to merge the figures into")
-	cases   = flag.String("cases", "10000/1000,10000/0,10000/3000,10000/10000,100000/1000,100000/10000", "the cases, as revisions/active")
+	cases   = flag.String("cases", "10000/1000,10000/1000+objectives,10000/0,10000/0+objectives,10000/3000,10000/10000,100000/1000,100000/1000+objectives,100000/10000", "the cases, as revisions/active")
 	measure = flag.Duration("measure", 30*time.Second, "how long each case is measured")
 	profile = flag.String("cpuprofile", "", "the file for the multiscaler's CPU profile of the last case")
 	role    = flag.String("role", "", "set by the benchmark for its own processes")

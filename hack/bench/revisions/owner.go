@@ -14,6 +14,8 @@ import (
 // slots is the container concurrency. It is low, so that counts keep changing.
 const slots = 4
 
+var objective = decider.Objective{Percentile: 99, Within: time.Second}
+
 // owner stands in for the reconciler: it carries each decision out, and its pods are ready at once.
 type owner struct {
 	size   size
@@ -29,6 +31,9 @@ func newOwner(s size, now time.Time) *owner {
 	o := &owner{size: s, counts: make([]int32, len(keys)), changed: make(chan collector.Key, 2*len(keys))}
 	o.spec = settings.Resolve(settings.Cluster{}, settings.Annotations{}, slots).Spec
 	o.spec.InitialScale = 0
+	if s.Objectives {
+		o.spec.Objective, o.spec.BurstCapacity, o.spec.UpTolerance, o.spec.DownTolerance = objective, -1, 0, 0
+	}
 	o.scaler = multiscaler.New(func(key collector.Key) { o.changed <- key })
 	var names []string
 	for i := range activators {

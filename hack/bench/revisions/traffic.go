@@ -25,16 +25,28 @@ const (
 )
 
 // size is a case. The active revisions come first, then the sleepers, then those that get no request.
-type size struct{ Revisions, Active int }
+type size struct {
+	Revisions, Active int
+	// Objectives gives every revision an objective.
+	Objectives bool
+}
+
+const withObjectives = "+objectives"
 
 func parseSize(text string) (s size, err error) {
+	s.Objectives = strings.HasSuffix(text, withObjectives)
 	if _, err := fmt.Sscanf(text, "%d/%d", &s.Revisions, &s.Active); err != nil || s.String() != text || s.Active < 0 || s.Active > s.Revisions {
-		return s, fmt.Errorf("%q is not revisions/active, such as 10000/1000", text)
+		return s, fmt.Errorf("%q is not revisions/active, such as 10000/1000 or 10000/1000%s", text, withObjectives)
 	}
 	return s, nil
 }
 
-func (s size) String() string { return fmt.Sprintf("%d/%d", s.Revisions, s.Active) }
+func (s size) String() string {
+	if s.Objectives {
+		return fmt.Sprintf("%d/%d%s", s.Revisions, s.Active, withObjectives)
+	}
+	return fmt.Sprintf("%d/%d", s.Revisions, s.Active)
+}
 
 // keys are more than the case's revisions where those leave no room for the sleepers.
 func (s size) keys() []collector.Key {
@@ -56,6 +68,7 @@ type traffic struct {
 	meters           [activators]*collector.Meter
 	active, sleeping []collector.Key
 	random           *rand.Rand
+	deadline         collector.Deadline
 	// stretch makes requests that many times longer and rarer, which is the same load for less work.
 	stretch int
 	// now moves in ticks, and arrival is the time of the next request to an active revision.
@@ -71,6 +84,9 @@ func newTraffic(s size, start time.Time, stretch int) *traffic {
 	keys := s.keys()
 	t := &traffic{active: keys[:s.Active], sleeping: keys[s.Active:][:sleepers], random: rand.New(rand.NewPCG(1, 0)), now: start, arrival: start}
 	t.stretch, t.ending = stretch, make([][]collector.Request, stretch*int(longestRequest/tick)+1)
+	if s.Objectives {
+		t.deadline = collector.Deadline{Within: objective.Within, Latency: objective.Latency}
+	}
 	for i := range t.meters {
 		t.meters[i] = collector.NewMeter(activator(i), start)
 	}
@@ -97,7 +113,9 @@ func (t *traffic) step() {
 
 func (t *traffic) begin(key collector.Key, running bool, length time.Duration) {
 	ending := &t.ending[(t.ticks+int(length/tick))%len(t.ending)]
-	*ending = append(*ending, t.meters[t.random.IntN(activators)].Begin(key, t.now, running))
+	request := t.meters[t.random.IntN(activators)].Begin(key, t.now, running)
+	request.SetDeadline(t.deadline)
+	*ending = append(*ending, request)
 }
 
 // sendLoad hears the server's URL, and then when to start. The meters' clocks count from that instant.

@@ -20,10 +20,12 @@ type contest struct {
 	StartupSeconds float64 `json:"startupSeconds"`
 	Corpus         bool    `json:"corpus,omitempty"`
 
-	Knative          simulator.Figures `json:"knative"`
-	Responsive       entry             `json:"responsive"`
-	Adaptive         entry             `json:"adaptive"`
-	OraclePodSeconds float64           `json:"oraclePodSeconds"`
+	Knative    simulator.Figures `json:"knative"`
+	Responsive entry             `json:"responsive"`
+	Adaptive   entry             `json:"adaptive"`
+	// Objectives are played on the corpus, and on the other traces with the first sort of pod.
+	Objectives       []objectiveEntry `json:"objectives,omitempty"`
+	OraclePodSeconds float64          `json:"oraclePodSeconds"`
 
 	services []traffic.Service
 }
@@ -34,26 +36,8 @@ type entry struct {
 	Tuned *tuned `json:"tunedKnative,omitempty"`
 }
 
-type tuned struct {
-	simulator.Figures
-	Settings []string `json:"settings"`
-}
-
-// grid is the settings of Knative's that are tried. Its defaults are among them.
-func grid() (all [][]string) {
-	for _, utilization := range []int{100, 85, 70, 50, 30} {
-		for _, window := range []int{6, 20, 60, 180} {
-			for _, delay := range []int{0, 30, 120, 300, 900} {
-				all = append(all, []string{
-					fmt.Sprint("target-utilization-percentage=", utilization), fmt.Sprintf("window=%ds", window), fmt.Sprintf("scale-down-delay=%ds", delay),
-				})
-			}
-		}
-	}
-	return all
-}
-
-func (c *contest) run(ctx context.Context, tune bool) error {
+// run plays the contest. grids is nil if Knative's settings are not to be tried.
+func (c *contest) run(ctx context.Context, grids grids) error {
 	running, ctx := errgroup.WithContext(ctx)
 	running.SetLimit(runtime.GOMAXPROCS(0))
 	play := func(to *simulator.Figures, knative bool, assignments ...string) {
@@ -65,20 +49,33 @@ func (c *contest) run(ctx context.Context, tune bool) error {
 	play(&c.Knative, true)
 	play(&c.Responsive.Figures, false, "policy=responsive")
 	play(&c.Adaptive.Figures, false, "policy=adaptive")
-	var tried []*tuned
-	if tune {
-		for _, assignments := range grid() {
-			t := &tuned{Settings: assignments}
-			tried = append(tried, t)
-			play(&t.Figures, true, assignments...)
+	if c.Corpus || c.main() {
+		c.Objectives = make([]objectiveEntry, len(objectives))
+	}
+	for i := range c.Objectives {
+		c.Objectives[i] = objectiveEntry{Objective: objectives[i].String(), AllowedLateShare: objectives[i].LateShare()}
+		play(&c.Objectives[i].Figures, false, "objective="+objectives[i].String())
+	}
+	tried, known := grids[c.name()]
+	if grids != nil && !known {
+		tried = grid()
+		for _, t := range tried {
+			play(&t.Figures, true, t.Settings...)
 		}
 	}
 	if err := running.Wait(); err != nil {
 		return fmt.Errorf("%s: %w", c.Trace, err)
 	}
+	if len(tried) == 0 {
+		return nil
+	}
+	grids[c.name()] = tried
 	for _, t := range tried {
 		c.Responsive.offer(t)
 		c.Adaptive.offer(t)
+	}
+	for i := range c.Objectives {
+		c.Objectives[i].compare(tried)
 	}
 	return nil
 }

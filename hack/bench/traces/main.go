@@ -22,6 +22,7 @@ var (
 	output    = flag.String("output", "", "the JSON file to write")
 	only      = flag.String("only", "", "a regular expression for the cases to play, such as code/4/10s")
 	tune      = flag.Bool("tune", true, "also try a grid of Knative's settings")
+	kept      = flag.String("grids", "", "a JSON file that keeps the results of Knative's settings for the next run; delete it when the simulator or a trace changes")
 	seed      = flag.Uint64("seed", 1, "that of the made-up traces")
 )
 
@@ -32,7 +33,7 @@ var files = []struct{ name, file string }{
 	{"2021", "azure2021_first_rows.csv"},
 }
 
-// corpus is real traces that no constant of the policies was chosen on. Each is played with one sort of pod.
+// corpus is real traces of typical traffic. Each is played with one sort of pod.
 var corpus = []struct {
 	name    string
 	slots   int64
@@ -64,6 +65,10 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	known, err := readGrids(*kept)
+	if err != nil {
+		return err
+	}
 	var played []*contest
 	fmt.Println(heading)
 	for _, c := range all {
@@ -71,13 +76,17 @@ func run() error {
 			continue
 		}
 		// The grid takes most of the time, so only the traces with targets get it for every sort of pod.
-		if err := c.run(context.Background(), *tune && (c.main() || c.Corpus || c.Trace == "code" || c.Trace == "conv")); err != nil {
+		var tried grids
+		if *tune && (c.main() || c.Corpus || c.Trace == "code" || c.Trace == "conv") {
+			tried = known
+		}
+		if err := errors.Join(c.run(context.Background(), tried), known.write(*kept)); err != nil {
 			return err
 		}
 		fmt.Println(c.row())
 		played = append(played, c)
 	}
-	fmt.Print(typical(played))
+	fmt.Print(typical(played), objectiveTable(played))
 	if *output != "" {
 		data, err := json.MarshalIndent(played, "", "  ")
 		if err != nil {
@@ -87,7 +96,7 @@ func run() error {
 			return err
 		}
 	}
-	return judge(played)
+	return errors.Join(judge(played), judgeObjectives(played))
 }
 
 func contests() (all []*contest, err error) {

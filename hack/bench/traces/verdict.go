@@ -66,6 +66,8 @@ func judge(played []*contest) error {
 			policy, cost := [2]string{"responsive", "adaptive"}[i], e.PodSeconds/k.PodSeconds
 			want(policy, cost <= 1.03 || e.LateShare <= k.LateShare+0.01, "not both over 1.03 of the cost and over 1 point later")
 			switch {
+			case c.Corpus && i == 0:
+				want(policy, e.LateShare <= k.LateShare+0.005 && e.PodStarts <= k.PodStarts, "at most half a point later, and no more pod starts")
 			case !c.main():
 			case c.Trace == "code":
 				most, late := [2]float64{0.5, 0.75}[i], [2]float64{1, 0.25}[i]
