@@ -5,7 +5,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/cluster/lib.sh"
 cd "$REPO"
 mode=${1:-}
-modes='short|full|compatibility|replay|conformance|faults|bench-activator|bench-reaction|reaction'
+modes='short|full|objective|compatibility|replay|conformance|faults|bench-activator|bench-reaction|reaction'
 [[ $mode =~ ^($modes)$ ]] || fail "usage: e2e.sh $modes"
 [[ $mode != replay || -r ${TRACE:-} ]] || fail "TRACE must name a copy of AzureLLMInferenceTrace_code.csv. See docs/testing.md."
 
@@ -63,6 +63,10 @@ full)
       TestWebSocketViaActivator TestGRPCStreamingPingViaActivator
     under_load knative
   fi
+  ;;
+objective)
+  install_swell
+  OBJECTIVE_LENGTH=${OBJECTIVE_LENGTH:-15m} go_test -run AnObjectiveIsMet
   ;;
 compatibility)
   ko resolve -f config/ >/dev/null
