@@ -43,7 +43,7 @@ type Unmet uint8
 const (
 	// SlowAlone means that requests take too long although they have a pod to themselves.
 	SlowAlone Unmet = iota + 1
-	// SlowAnyway means that requests take too long, and that twice the pods did not make them faster.
+	// SlowAnyway means that requests take too long, and that a trial with more pods did not make them faster.
 	SlowAnyway
 )
 
@@ -54,7 +54,7 @@ func (u Unmet) Says(o Objective) string {
 	case 0:
 		return ""
 	case SlowAnyway:
-		where = "and doubling the pods did not make them faster"
+		where = "and more pods did not make them faster"
 	}
 	return fmt.Sprintf("More pods cannot meet the objective %q: over %.4g%% of requests spend more than %v in the app, %s. "+
 		"The app or one of its dependencies is too slow. Swell runs only the pods that keep up with the load", o, 100*o.LateShare(), o.Within, where)
@@ -73,7 +73,12 @@ type planned struct{}
 
 func (planned) say(d *Decision, count int32) string {
 	plan, objective := &d.Input.Load.Plan, d.Input.Spec.Objective
-	load := fmt.Sprintf("%.1f in-flight requests and a margin of %.1f", plan.Load, plan.Margin)
+	load := fmt.Sprintf("%.1f in-flight requests", plan.Load)
+	if plan.Margin >= 0.05 {
+		load += fmt.Sprintf(" and room for %.1f more", plan.Margin)
+	} else if plan.Margin <= -0.05 {
+		load += fmt.Sprintf(", of which %.1f may wait", min(-plan.Margin, plan.Load))
+	}
 	var why string
 	switch plan.Cause {
 	case ForForecast:

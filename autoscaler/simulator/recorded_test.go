@@ -188,6 +188,7 @@ func (s *scenario) play() string {
 	if c := s.clients; c == nil {
 		result = run(s.t, s.options)
 	} else {
+		s.options.Trace = make([]traffic.Service, 1) // Only the requests of a trace have a latency.
 		c.requests = newRequests(s.options, s.requests)
 		w := newWorld(s.options, c, c.until)
 		s.check(w.run(s.t.Context()))
@@ -197,7 +198,11 @@ func (s *scenario) play() string {
 	for _, change := range result.Timeline {
 		fmt.Fprintf(&text, "%9.2fs %4d  %s\n", change.Seconds, change.Replicas, change.Reason)
 	}
-	fmt.Fprintf(&text, "%.0f pod-seconds, %d pod starts, %.1f%% of requests waited over 1 s, p99 wait %.2f s, %.0f refused\n",
-		result.PodSeconds, result.PodStarts, 100*result.LateShare, result.P99WaitSeconds, result.Refused)
+	late := "waited over 1 s"
+	if s.options.Objective().IsSet() {
+		late = "were late"
+	}
+	fmt.Fprintf(&text, "%.0f pod-seconds, %d pod starts, %.1f%% of requests %s, p99 wait %.2f s, %.0f refused\n",
+		result.PodSeconds, result.PodStarts, 100*result.LateShare, late, result.P99WaitSeconds, result.Refused)
 	return text.String()
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/swell/swell/autoscaler/decider"
+	"github.com/swell/swell/autoscaler/internal/objective"
 )
 
 // Estimator holds all that is measured or learned of one revision.
@@ -86,7 +87,7 @@ type Learned struct {
 }
 
 // MaxObjectiveBytes bounds Learned.Objective.
-const MaxObjectiveBytes = 10 << 10
+const MaxObjectiveBytes = objective.MaxSnapshotBytes
 
 // Snapshot returns what has been learned.
 func (e *Estimator) Snapshot() Learned {

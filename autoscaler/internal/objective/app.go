@@ -66,7 +66,9 @@ func (a *app) pass(in *decider.Input, seconds float64) (recovered bool) {
 		m.seconds, m.podSeconds = m.seconds+seconds, m.podSeconds+seconds*float64(in.Ready)
 		if m.enough() {
 			a.slowdown.add(*m)
-			a.proved = a.slow.judge(in, m, a.crowded)
+			if a.proved = a.slow.judge(in, m, a.crowded); a.proved {
+				a.slowdown.prove(&a.slow.before, m)
+			}
 			*m = measure{}
 		}
 	}
@@ -105,8 +107,11 @@ func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
 	if a.floor = 0; g.latency {
 		a.floor = pod.slowShare(g)
 	}
-	if a.slow.tooSlow || a.floor > 0.5 {
+	switch {
+	case a.slow.tooSlow || a.crowded && a.floor > 0.5:
 		g = goal{within: pod.run, shared: true, variation: g.variation} // Pods that only keep up may take twice as long.
+	case a.floor > 0.5:
+		g = goal{within: g.within / 2, variation: g.variation} // A stream runs for longer than it is timed, so only its wait can be planned for.
 	}
 	pod.aimAt(g)
 	return slowed != a.crowded

@@ -54,3 +54,9 @@ func (a *averages) rates() [len(spans)]float64 {
 	}
 	return rates
 }
+
+// dispersion says how much the arrivals vary from second to second. It is about 2 for random arrivals, and starts at 1.
+func (a *averages) dispersion() float64 {
+	// Between the two shortest averages, random arrivals make a squared distance of about 0.2 for each request a second.
+	return (a.noise[0].above + 10) / (a.noise[0].below + 100) / 0.1
+}

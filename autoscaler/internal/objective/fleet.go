@@ -10,20 +10,22 @@ type step struct {
 	runs, left float64
 	// others is the load that an arriving request meets, and noise its variance within the step.
 	others, noise float64
+	// randomness scales the variances that are assumed within a step.
+	randomness float64
 	// doubt is how much larger a burst might have been, as a standard deviation of its load.
 	doubt float64
 }
 
 // newStep is told whether the time before had no request.
-func newStep(d demand, seconds float64, afterSilence bool, pod *podModel) step {
+func newStep(d demand, seconds float64, afterSilence bool, randomness float64, pod *podModel) step {
 	runs := seconds / pod.run
-	s := step{demand: d, seconds: seconds, runs: runs, left: math.Exp(-runs)}
+	s := step{demand: d, seconds: seconds, randomness: randomness, runs: runs, left: math.Exp(-runs)}
 	// seen is how much of a single request shows in the step's average.
 	seen := (1 + math.Expm1(-runs)/runs) / runs
 	if !afterSilence || d.rate*seconds > 1 {
 		s.others = max(0, d.load-seen)
 	}
-	s.noise = s.others*max(0, 1-2*seen) + 0.01
+	s.noise = randomness*s.others*max(0, 1-2*seen) + 0.01
 	return s
 }
 
@@ -81,7 +83,7 @@ func (f *fleet) serve(s *step, pod *podModel) (late float64) {
 			room += (f.next - f.ready) * max(0, c.wait-f.nextIn) / pod.run * pod.completes
 		}
 		// The completions that come in time are random too.
-		deviations := min(delayed, (met-room)/math.Sqrt(s.noise+c.unsteady*max(0, room-f.ready*pod.slots)))
+		deviations := min(delayed, (met-room)/math.Sqrt(s.noise+s.randomness*c.unsteady*max(0, room-f.ready*pod.slots)))
 		if s.doubt > 0 {
 			deviations = max(deviations, (met-room)/s.doubt)
 		}

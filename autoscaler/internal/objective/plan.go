@@ -27,72 +27,74 @@ func (l *lastPlan) stands(in *decider.Input) bool {
 		(l.Until.IsZero() || in.Now.Before(l.Until))
 }
 
-// inForce returns the rule to follow. Young scores have seen too little to go by alone, so at first a cautious rule
-// takes over wherever it asks for more. That rule has a larger margin for a stricter objective, and the margin fades.
-func (p *Planner) inForce(m *moment) rule {
-	young := 1 - p.age/tune.Young.Seconds()
-	switch {
-	case p.app.slow.tooSlow:
-		return keepUp
-	case young <= 0:
-		return p.rule
-	}
-	r, cautious := p.rule, ruleAt(cautiousBasis, young*min(-tune.CautiousSteps*math.Log10(p.objective.LateShare()), 10))
-	keep := max(r.keep, cautious.keep)
-	if cautious.usual(m) > r.usual(m) {
-		r = cautious
-	}
-	r.keep = keep
-	return r
-}
-
 // plan applies the rule in force to the real pods and the real queue, with the load of this instant.
 func (p *Planner) plan(in *decider.Input) decider.Plan {
 	if p.last.stands(in) {
 		return p.last.Plan
 	}
-	load, pod, ready := &in.Load, &p.app.pod, float64(in.Ready)
-	now, offered, waiting := float64(in.Now.UnixMilli())/1000, p.traffic.limit(load.Offered, load.Running, pod), load.Backlog
-	if load.Offered > offered+load.Waiting/2 {
-		waiting = load.Waiting // Clients that wait for their answers make a queue that is not counted as a backlog.
-	}
-	if !p.app.slow.tooSlow {
-		waiting += max(0, load.Running-ready*pod.full())
-	}
-	inputs := p.traffic.inputs(offered, pod)
-	m := p.traffic.moment(&inputs, p.traffic.forecast.predict(&inputs), now, pod)
-	if m.idle = in.Now.Sub(load.LastRequest).Seconds(); load.Running+load.Waiting > 0 || m.idle < 1 {
-		m.idle = 0
-	}
 	if p.last.Cause == 0 {
 		p.last.asked = float64(in.Replicas)
 	}
-	r := p.inForce(&m)
-	need := r.need(&m, pod, ready, waiting)
-	need.queued = need.queued || load.Waiting > ready*pod.patience || p.app.slow.tooSlow && p.app.slow.unmet == 0 && m.idle == 0
-	// The rule was scored with pods of its own. Where it could keep either of two counts, the real one follows that.
-	from := p.last.asked
-	if r.basis == p.rule.basis && p.replay.started && !p.app.slow.tooSlow && m.idle == 0 && !need.queued {
-		from = max(from, p.replay.fleets[r.basis][int(math.Round(r.step))].asked)
+	now, slow := float64(in.Now.UnixMilli())/1000, &p.app.slow
+	m, waiting := p.present(in, now)
+	var next lastPlan
+	follow := func(r rule, scored float64) {
+		n := r.need(&m, &p.app.pod, float64(in.Ready), waiting)
+		// No pod goes while it is unknown why requests are slow.
+		n.queued = n.queued || in.Load.Waiting > float64(in.Ready)*p.app.pod.patience || slow.tooSlow && !slow.concluded && m.idle == 0
+		from := p.last.asked
+		if !n.queued && m.idle == 0 {
+			from = max(from, scored) // Where the rule could keep either of two counts, it keeps the one that it was scored with.
+		}
+		if asked := r.pods(n, &m, &p.app.pod, from); asked > next.asked || next.Cause == 0 {
+			next = lastPlan{r.explain(n, &m, asked, waiting), in.Load.LastRequest, r, asked}
+		}
 	}
-	need.burst = max(need.burst, p.rule.need(&m, pod, ready, waiting).burst)
-	asked := r.pods(need, &m, pod, from)
-
-	plan := r.explain(need, &m, asked, waiting)
-	if probe := p.app.slow.pods; probe > plan.Pods {
-		plan = decider.Plan{Pods: probe, Cause: decider.ForSlowRequests}
+	if slow.tooSlow {
+		follow(keepUp, 0)
+	} else {
+		follow(p.rule, p.replay.fleets[p.rule.basis][int(math.Round(p.rule.step))].asked)
+		if young := 1 - p.age/tune.Young.Seconds(); young > 0 {
+			follow(cautious(p.objective, young), 0)
+		}
 	}
-	if plan.Pods > 0 {
-		plan.Unmet, m.changes = p.app.slow.unmet, min(m.changes, now+max(1, m.idle/8))
-		if left := r.keep - m.idle; left > 0 {
+	if slow.pods > next.Pods {
+		next.Plan = decider.Plan{Pods: slow.pods, Cause: decider.ForSlowRequests}
+	}
+	if next.Pods > 0 {
+		next.Unmet, m.changes = slow.unmet, min(m.changes, now+max(1, m.idle/8))
+		if left := next.rule.keep - m.idle; left > 0 {
 			m.changes = min(m.changes, now+left)
 		}
 	}
 	if !math.IsInf(m.changes, 1) {
-		plan.Until = in.Now.Add(times.Seconds(m.changes-now) + time.Millisecond)
+		next.Until = in.Now.Add(times.Seconds(m.changes-now) + time.Millisecond)
 	}
-	p.last = lastPlan{plan, load.LastRequest, r, asked}
-	return plan
+	p.last = next
+	return next.Plan
+}
+
+// cautious is a rule for scores that have seen too little to go by alone. Its margin is larger for a stricter objective, and fades as young goes from 1 to 0.
+func cautious(o decider.Objective, young float64) rule {
+	return ruleAt(cautiousBasis, young*min(-tune.CautiousSteps*math.Log10(o.LateShare()), 10))
+}
+
+// present returns what the rules see at this instant, and the requests that the ready pods cannot take.
+func (p *Planner) present(in *decider.Input, now float64) (m moment, waiting float64) {
+	load, pod := &in.Load, &p.app.pod
+	offered, waiting := p.traffic.limit(load.Offered, load.Running, pod), load.Backlog
+	if load.Offered > offered+load.Waiting/2 {
+		waiting = load.Waiting // Clients that wait for their answers make a queue that is not counted as a backlog.
+	}
+	if !p.app.slow.tooSlow {
+		waiting += max(0, load.Running-float64(in.Ready)*pod.full())
+	}
+	inputs := p.traffic.inputs(offered, pod)
+	m = p.traffic.moment(&inputs, p.traffic.forecast.predict(&inputs), now, pod)
+	if m.idle = in.Now.Sub(load.LastRequest).Seconds(); load.Running+load.Waiting > 0 || m.idle < 1 {
+		m.idle = 0
+	}
+	return m, waiting
 }
 
 // explain names the largest need.

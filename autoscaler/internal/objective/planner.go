@@ -15,10 +15,12 @@ var tune = &tuning.Objective
 type Planner struct {
 	objective decider.Objective
 	seconds   seconds
-	traffic   traffic
-	app       app
-	replay    replay
-	scores    scores
+	// through is the Unix time up to which all sources have reported.
+	through int64
+	traffic traffic
+	app     app
+	replay  replay
+	scores  scores
 	// lately is the account of the last minutes, and unfiled that since the last review.
 	account, lately, unfiled account
 	achieved                 achieved
@@ -80,17 +82,16 @@ func (p *Planner) retarget(to decider.Objective) {
 }
 
 func (p *Planner) advance(in *decider.Input, through int64) {
-	open := through - p.seconds.first
-	if open <= 0 {
+	open, passed := through-p.seconds.first, float64(through-max(p.through, p.seconds.first))
+	if passed <= 0 {
 		return
 	}
-	p.achieved.pass(float64(open))
+	p.through = through
+	p.achieved.pass(passed)
 	if p.blind = in.Load.Missing != "" && !in.Load.Recovered || in.Spec.Pause != (decider.Pause{}); p.blind {
-		p.seconds.close(open)
 		p.app.open = measure{}
-		return
 	}
-	recovered := p.app.pass(in, float64(open))
+	recovered := p.app.pass(in, passed)
 	if p.app.update(in, &p.traffic.averages) {
 		// The load and the scores meant something else under the last model of a pod.
 		p.traffic, p.scores, p.age, p.account = traffic{averages: p.traffic.averages, idle: p.traffic.idle}, nil, 0, account{}
@@ -132,20 +133,23 @@ func (p *Planner) quietStep() int64 {
 
 // step learns from one second with requests, or from several without.
 func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
+	// A time in which pods may not help, or cannot be added, or in which load is missing, says nothing of other times.
+	telling := !p.app.slow.tooSlow && !p.blind
 	pod, afterSilence := &p.app.pod, p.traffic.idle > 0
 	d = p.traffic.offered(d, seconds, pod)
-	m, period := p.traffic.add(d, seconds, float64(p.seconds.first), pod, !p.app.slow.tooSlow)
+	m, period := p.traffic.add(d, seconds, float64(p.seconds.first), pod, telling)
 	if period > 0 {
 		// The rules were late for bursts that they now see coming. Young scores hold little else.
 		kept := p.age / (p.age + 100*min(period, 1800))
 		p.scores.fade(kept)
 		p.replay.recent.blend(kept, &sheet{}, 0)
 	}
-	if p.app.slow.tooSlow {
-		return // A time in which pods may not help says nothing of other times.
+	if !telling {
+		p.replay.started, p.replay.busy = false, false
+		return
 	}
 	p.age, p.unreviewed = p.age+seconds, p.unreviewed+seconds
-	s := newStep(d, seconds, afterSilence, pod)
+	s := newStep(d, seconds, afterSilence, p.randomness(), pod)
 	predicted := p.replay.follow(&s, pod, in)
 	if p.traffic.averages.age < 2*pod.startup+20 {
 		p.replay.started = false // No rule could have been ready for the traffic's first rise.
@@ -156,6 +160,12 @@ func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
 	if p.unfiled.predicted += predicted; !p.app.timed {
 		p.unfiled.late += predicted
 	}
+}
+
+// randomness is 1 unless both the arrivals and the run times are more regular than chance, and near 0 if they are like clockwork.
+func (p *Planner) randomness() float64 {
+	variation := p.app.runs.variation()
+	return min(1, p.traffic.averages.dispersion()+variation*variation)
 }
 
 // review files the latest scores, and chooses the rule again.

@@ -56,12 +56,9 @@ type need struct {
 	queued bool
 }
 
-func (r *rule) usual(m *moment) float64 {
-	return m.levels[r.basis].load + r.margin*m.levels[r.basis].spread
-}
-
 func (r *rule) need(m *moment, pod *podModel, ready, waiting float64) (n need) {
-	n.usual, n.burst = r.usual(m), m.burst.load+r.margin*m.burst.spread
+	l := m.levels[r.basis]
+	n.usual, n.burst = l.load+r.margin*l.spread, m.burst.load+r.margin*m.burst.spread
 	waiting -= ready * pod.patience
 	n.queued = waiting > 0.5
 	// New pods help only with the part of a queue that is still there when they are ready.

@@ -60,6 +60,26 @@ func (s *slowdown) add(m measure) {
 		}
 		s.longer, s.fuller = s.longer*kept+weight*(m.run()-last.run()), s.fuller*kept+weight*(m.others()-last.others())
 	}
+	s.follow(m)
+}
+
+// prove takes the measures before and after a probe that helped. A probe needs no arrivals to go by,
+// which matters where clients wait for their answers: each pod then gets what it completes, however many there are.
+func (s *slowdown) prove(before, after *measure) {
+	added := min(before.run()/(1+before.others()), after.run()/(1+after.others()))
+	if faster, emptier := before.run()-after.run(), before.others()-after.others(); faster > 0 && emptier > 0 {
+		added = min(added, faster/emptier)
+	}
+	s.assume(added)
+	s.alone = fraction{}
+	s.follow(*after)
+}
+
+// assume replaces the evidence with a figure that counts for as much as one doubling of the pods.
+func (s *slowdown) assume(perRequest float64) { s.longer, s.fuller = perRequest/4, 0.25 }
+
+// follow works out what a measure leaves for the run time on an idle pod.
+func (s *slowdown) follow(m measure) {
 	s.last = m
 	added := s.perRequest()
 	alone := max(added, m.run()-added*m.others())

@@ -14,6 +14,9 @@ import (
 // snapshotVersion must change with the layout, the bases, the margins or the inputs of the forecast.
 const snapshotVersion = 1
 
+// MaxSnapshotBytes is more than the largest snapshot.
+const MaxSnapshotBytes = 10 << 10
+
 // A snapshot is a header, its tiers, its bursts and the CRC-32 of all those, in little-endian byte order.
 // It leaves the present load out, which another revision or a later time would not have.
 type header struct {
@@ -103,8 +106,10 @@ func (p *Planner) Restore(data []byte) error {
 		*sums[i] = *sum
 	}
 	p.objective, p.scores, p.height, p.rule.basis, p.last = from.objective, from.scores, from.height, from.rule.basis, lastPlan{}
-	// The restored slowdown counts for as much as one doubling of the pods would show. Its model is in force at once, or the scores would be dropped.
-	p.app.slowdown.longer, p.app.slowdown.fuller, p.app.crowded = from.app.slowdown.longer/4, 0.25, from.app.slowdown.longer > 0
+	// The scores hold only for the same model of a pod, so a slowdown is in force at once.
+	if p.app.crowded = from.app.slowdown.longer > 0; p.app.crowded {
+		p.app.slowdown.assume(from.app.slowdown.longer)
+	}
 	p.traffic.patterns.past = from.traffic.patterns.past
 	p.traffic.forecast.fit(1)
 	p.choose()

@@ -67,6 +67,7 @@ type state struct {
 	missing               string
 	probeFails, unscraped bool
 	follower              bool
+	unmet                 decider.Unmet
 	// idle is the time since the last request.
 	idle time.Duration
 	// refusal is the API server's answer to a write of the replicas.
@@ -78,7 +79,6 @@ type state struct {
 
 // world runs Knative's generated reconciler around ours, with fake clients and a real decider.
 type world struct {
-	objective *explain.Objective
 	state
 	t       *testing.T
 	now     time.Time
@@ -99,7 +99,7 @@ type world struct {
 
 func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time) multiscaler.Status {
 	w.tracked = &target
-	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing, LastRequest: now.Add(-w.idle)}, Replicas: target.Count, Ready: target.Ready, Now: now}
+	in := decider.Input{Spec: target.Spec, Load: decider.Load{Stable: w.load, Panic: w.load, Missing: w.missing, Plan: decider.Plan{Unmet: w.unmet}, LastRequest: now.Add(-w.idle)}, Replicas: target.Count, Ready: target.Ready, Now: now}
 	if target.Asleep {
 		target.Count = 0
 	}
@@ -116,7 +116,12 @@ func (w *world) Track(_ collector.Key, target multiscaler.Target, now time.Time)
 
 func (w *world) Status(collector.Key) (multiscaler.Status, bool) { return w.status, w.tracked != nil }
 
-func (w *world) Objective(collector.Key) *explain.Objective { return w.objective }
+func (w *world) Objective(collector.Key) *explain.Objective {
+	if o := w.tracked.Spec.Objective; o.IsSet() {
+		return &explain.Objective{Objective: o.String()}
+	}
+	return nil
+}
 
 func (w *world) Forget(collector.Key) { w.tracked = nil }
 
