@@ -57,11 +57,13 @@ func Run(ctx context.Context, o Options) error {
 	}
 	front.Route(nil)
 	var latest watched
+	objective := objectiveLog{logger: o.Logger, objective: o.Settings.Spec.Objective}
 	service, err := process.New(process.Options{
 		Key: key, Command: o.Command, Stdout: o.Stdout, Stderr: o.Stderr,
 		Spec: o.Settings.Spec, Retention: o.Settings.Retention,
 		Router: front, Logger: o.Logger,
 		Observe: func(state process.State) {
+			objective.follow(state.Load.Plan)
 			if latest.state.Store(&state); o.Observe != nil {
 				o.Observe(state)
 			}
@@ -83,8 +85,7 @@ func Run(ctx context.Context, o Options) error {
 	defer link.Close()
 
 	spec := o.Settings.Spec
-	o.Logger.Infof("Serving http://%s with %d to %d processes, each for %s %.4g over %v",
-		o.Listener.Addr(), spec.MinScale, spec.MaxScale, spec.Metric, spec.Target, spec.StableWindow)
+	o.Logger.Infof("Serving http://%s with %d to %d processes, %s", o.Listener.Addr(), spec.MinScale, spec.MaxScale, aim(&spec))
 	var behind sync.WaitGroup
 	defer behind.Wait()
 	drained, stop := context.WithCancel(context.WithoutCancel(ctx))
