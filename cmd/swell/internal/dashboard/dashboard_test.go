@@ -24,11 +24,12 @@ import (
 
 // fleet has services of one revision each, which all say the same. The first has the most pods.
 type fleet struct {
-	mu       sync.Mutex
-	services int
-	pods     int32
-	says     string
-	problem  error
+	mu        sync.Mutex
+	services  int
+	pods      int32
+	says      string
+	problem   error
+	objective *explain.Objective
 }
 
 func (f *fleet) change(change func()) {
@@ -47,6 +48,7 @@ func (f *fleet) revision(name string) explain.Revision {
 		Load:     &explain.Load{Metric: "concurrency", LastSecond: float64(10 * pods)},
 		Stages:   []explain.Stage{{Name: "windows", Replicas: 2 * pods}, {Name: "bounds", Replicas: pods, Says: f.says}},
 		Settings: []explain.Setting{{Key: "behavior", Source: "annotation", Value: f.says}}, Warnings: []string{f.says}, Changes: []explain.Change{{Reason: f.says}},
+		Objective: f.objective,
 	}
 }
 
@@ -126,9 +128,36 @@ func TestInChromium(t *testing.T) {
 		b.Do(chromedp.Focus("#filter"), chromedp.KeyEvent("x"))
 		b.await("#empty", "No service matches.")
 	})
+	t.Run("it shows an objective for as long as there is one", func(t *testing.T) {
+		const objective = "p99 wait 1s"
+		f := &fleet{services: 1, pods: 3, objective: &explain.Objective{Objective: objective, AllowedLateShare: 0.01, Rule: "Learn."}}
+		b := open(chromium, t, f, 1400, "")
+		b.await("#objective td", "Objective", "p99 wait 1s: at most 1% of requests may be late", "Achieved", "No request has been timed yet", "Rule", "Learn.")
+		f.change(func() {
+			f.objective = &explain.Objective{
+				Objective: objective, AllowedLateShare: 0.01, Requests: 4000, Late: 10, OverSeconds: 600, Rule: "Have room.",
+				Costs: []explain.ObjectiveCost{{Objective: "p95 wait 1s", Pods: 1}, {Objective: objective, Pods: 2.54}, {Objective: "p99.9 wait 1s", Pods: 4, Missed: true}},
+			}
+		})
+		b.await("#objective tr:not(:first-child) td", "Achieved", "Met: 10 of 4,000 requests (0.25%) were late in the last 10 minutes", "Rule", "Have room.",
+			"Looser", "p95 wait 1s needs about 1 pod on average", "Cost", "p99 wait 1s needs about 2.5 pods on average",
+			"Stricter", "p99.9 wait 1s needs about 4 pods on average, and would still have been missed")
+		due := time.Now()
+		f.change(func() {
+			f.objective = &explain.Objective{
+				Objective: objective, AllowedLateShare: 0.01, Requests: 50, Late: 25, OverSeconds: 30, Rule: "Keep up.", Unmet: "Too slow",
+				Burst: &explain.Burst{At: due, PeriodSeconds: 86400, Load: 12},
+			}
+		})
+		b.await("#objective tr:not(:first-child) td:last-child", "Missed: 25 of 50 requests (50%) were late in the last 30 seconds", "Too slow.", "Keep up.",
+			"A burst of 12 in-flight requests comes every 24 hours; the next is due at "+due.Format(time.TimeOnly))
+		f.change(func() { f.objective = nil })
+		wait.For(t, "the objective is hidden", func() bool { return browser.Evaluate[bool](b.Tab, `document.getElementById("aimed").hidden`) })
+	})
 	t.Run("markup stays text, and fits a phone", func(t *testing.T) {
 		const text = `<img src=x.png onerror="console.log(1)"></td><script>console.log(2)</script>&amp;${x}`
-		b := open(chromium, t, &fleet{services: 1, pods: 1, says: text, problem: errors.New(text)}, 360, "")
+		b := open(chromium, t, &fleet{services: 1, pods: 1, says: text, problem: errors.New(text), objective: &explain.Objective{Rule: text, Pod: text}}, 360, "")
+		b.await("#objective tr:nth-child(n+3) td:last-child", text, text)
 		b.await("#problem, #rows .row > small, #stages .holds td:last-child, #warnings li, #changes td:last-child, #settings td:last-child", slices.Repeat([]string{text}, 6)...)
 		if got := browser.Evaluate[[]int](b.Tab, "[document.images.length, document.documentElement.scrollWidth]"); got[0] > 0 || got[1] > 360 {
 			t.Errorf("the page has %d images, and is %d wide", got[0], got[1])

@@ -3,6 +3,7 @@
 import { draw, sampleAt } from "./chart.js";
 import { showRest, showStages } from "./decision.js";
 import { $, clock, html, idOf, number, plural, replace, say } from "./dom.js";
+import { showObjective } from "./objective.js";
 
 const kept = 600;
 
@@ -61,7 +62,9 @@ export class Detail {
     samples.push(...(answer.history ?? []).filter((sample) => sample.at > after));
     samples.splice(0, samples.length - kept);
     this.#latest = answer.revision;
-    if (samples.length) (samples.at(-1).decisions ??= new Map()).set(revision, answer.revision);
+    // A sample keeps the first decision that came with it, as that is the nearest in time.
+    const decisions = samples.length ? (samples.at(-1).decisions ??= new Map()) : null;
+    if (decisions && !decisions.get(revision)) decisions.set(revision, answer.revision);
     say("unexplained", answer.problem);
     this.#draw();
   }
@@ -76,6 +79,7 @@ export class Detail {
     const load = sample?.measured ? `Load ${number(sample.load)}, ${number(sample.waiting)} waiting, ` : "";
     say("reason", sample ? `${load}${sample.ready} of ${plural(sample.replicas, "pod")} ready: ${sample.reason}` : "");
     showStages(past ? past.decisions?.get($("revision").value) : this.#latest, past ? "The page has the stages only from while it showed this revision." : "");
+    showObjective(this.#latest?.objective);
     showRest(this.#latest);
   }
 }
