@@ -74,6 +74,8 @@ func (r *loopRevision) configure(next revisionSettings) {
 	if next.pace != r.pace {
 		next.paceVersion++
 	}
+	r.countIf(next.objective.IsSet() && !r.objective.IsSet(), "objective set")
+	r.countIf(!next.objective.IsSet() && r.objective.IsSet(), "objective removed")
 	r.revisionSettings, r.pa = &next, r.pa.DeepCopy()
 	r.describe(r.pa)
 	r.pa.ResourceVersion = r.nextVersion()
@@ -83,6 +85,9 @@ func (r *loopRevision) configure(next revisionSettings) {
 // describe writes the revision's settings into its PodAutoscaler.
 func (r *loopRevision) describe(pa *v1alpha1.PodAutoscaler) {
 	r.tell("%s, %d slots, in %s, routed %t: %s", r.key.Name, r.slots, r.bucket(), !r.unrouted, r.words())
+	if r.objective.IsSet() {
+		r.tell("%s has the objective %v", r.key.Name, r.objective)
+	}
 	if pa.Annotations = r.annotations(); r.unrouted {
 		pa.Spec.Reachability = v1alpha1.ReachabilityUnreachable
 	}

@@ -1,6 +1,8 @@
 package looptest
 
 import (
+	"encoding/json"
+	"math"
 	"slices"
 	"time"
 
@@ -79,11 +81,13 @@ func (r *loopRevision) checkScale(s sent, count int32) {
 }
 
 // checkBounds: no change ends above max-scale, and no scale-down below min-scale while a route reaches the revision.
+// A scale-down whose victims were being picked when max-scale fell is finished first, and the next one goes down to max-scale.
 func (r *loopRevision) checkBounds(s *revisionSettings, old, count int32) {
 	r.countIf(count == s.maxScale, "at max-scale")
 	r.countIf(old > s.maxScale, "down to a new max-scale")
 	r.countIf(count == 0 && s.unrouted, "to zero without a route")
-	if count > s.maxScale || count < min(old, s.minScale) && !s.unrouted {
+	underWay := count < old && s.since > 0 && r.now()-s.since < longestLag
+	if count > s.maxScale && !underWay || count < min(old, s.minScale) && !s.unrouted {
 		r.fail("bounds: %s is outside %d to %d", r.key.Name, s.minScale, s.maxScale)
 	}
 }
@@ -245,6 +249,21 @@ func (r *loopRevision) countStates(holder *loopAutoscaler) {
 	if holder != nil {
 		status, _ := holder.own.Scaler.Status(r.key)
 		r.countIf(status.Outage && status.Settled() == decider.StageHold, "held for missing load")
+		r.checkPlan(holder, status.Load.Plan)
+	}
+}
+
+// checkPlan: an objective's plan is a count, and its explanation can be sent, which it cannot with a NaN or an infinity in it.
+func (r *loopRevision) checkPlan(holder *loopAutoscaler, plan decider.Plan) {
+	if plan.Cause == 0 {
+		return
+	}
+	r.counts["planned for an objective"]++
+	r.countIf(plan.Cause == decider.ForQueue, "planned for a queue")
+	r.countIf(plan.Unmet != 0, "objective out of reach")
+	_, err := json.Marshal(holder.own.Scaler.Objective(r.key))
+	if load := float64(plan.Load + plan.Margin); err != nil || plan.Pods < 0 || math.IsNaN(load) || math.IsInf(load, 0) {
+		r.fail("plan: %s has the plan %+v, and its explanation has the error %v", r.key.Name, plan, err)
 	}
 }
 

@@ -18,6 +18,8 @@ type revisionSettings struct {
 	pace     float64
 	up, down decider.Limit
 	window   time.Duration
+	// objective is the zero value for none.
+	objective decider.Objective
 	// others are the annotations that no invariant reads, as KEY=VALUE words.
 	others string
 
@@ -53,6 +55,10 @@ func drawRevision(d dice) revisionSettings {
 	if s.down.Period == 0 { // An idle timeout overrides the policy.
 		s.others += " idle-timeout=" + oneOf(d, "none", "none", "none", "2s", "20s")
 	}
+	if d.chance(0.3) {
+		s.objective = decider.Objective{Percentile: oneOf(d, 50, 95, 99.9), Latency: d.chance(0.5), Within: oneOf(d, 100*milli, time.Second, 10*time.Second)}
+		s.window = time.Minute // An objective puts the window back to its default.
+	}
 	return s
 }
 
@@ -79,6 +85,9 @@ func (s revisionSettings) annotations() map[string]string {
 	for word := range strings.FieldsSeq("class=" + autoscalingapi.KPA + " target=2 target-utilization-percentage=73.31 " + s.words()) {
 		key, value, _ := strings.Cut(word, "=")
 		annotations[autoscalingapi.GroupName+"/"+key] = value
+	}
+	if s.objective.IsSet() {
+		annotations[autoscalingapi.GroupName+"/objective"] = s.objective.String()
 	}
 	return annotations
 }

@@ -62,6 +62,7 @@ func (r *loopRevision) arrive(length time.Duration) {
 		free := r.hasSlot()
 		q.via = oneOf(r.dice, open...)
 		q.metered = q.via.meter.Begin(r.key, time.Now(), free)
+		q.metered.SetDeadline(collector.Deadline{Within: r.objective.Within, Latency: r.objective.Latency})
 		if q.via.hurry(); free {
 			r.run(q)
 		}
