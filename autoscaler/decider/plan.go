@@ -13,7 +13,7 @@ type Plan struct {
 	Unmet Unmet
 	// Load is the in-flight requests that the cause expects, and Margin those that the pods have room for beyond them.
 	Load, Margin float32
-	// Until is when the plan changes if no request comes, or zero for never.
+	// Until is when the plan changes if no request comes, or zero for never. It is zero while there are requests too.
 	Until time.Time
 }
 

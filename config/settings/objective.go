@@ -64,7 +64,8 @@ func objectiveOverrides(annotations layer, v *values) []Warning {
 	}
 	var warnings []Warning
 	for _, key := range replacedByObjective {
-		if name, found := inAnnotations.find(keyNamed(key), annotations); found {
+		// Knative adds the default metric to every PodAutoscaler.
+		if name, found := inAnnotations.find(keyNamed(key), annotations); found && (key != "metric" || annotations[name] != autoscaling.Concurrency) {
 			warnings = append(warnings, ignoredKey(name, "the objective replaces it; remove it, or set objective to "+none))
 		}
 	}

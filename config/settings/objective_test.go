@@ -66,3 +66,10 @@ func TestTheHPAClassHasNoObjective(t *testing.T) {
 		t.Errorf("got %+v with the warnings %v", spec, Warnings(Cluster{}, annotations))
 	}
 }
+
+func TestTheMetricThatKnativeAddsGetsNoWarning(t *testing.T) {
+	annotations, _ := withObjective("p99 wait 1s", "metric=concurrency")
+	if warnings := Warnings(Cluster{}, annotations); len(warnings) > 0 {
+		t.Errorf("got %v", warnings)
+	}
+}

@@ -23,18 +23,24 @@ func (a *account) avoidable(multiple float64) float64 {
 	return max(0.1, 1-a.unavoidable/(multiple*a.allowed+1))
 }
 
+// compared returns the late requests that pods could have saved, and what to compare them with. Where the model predicts
+// almost none, one mishap would make it seem wrong by any factor. So it is taken to predict a tenth of the allowance at least.
+func (a *account) compared() (late, predicted float64) {
+	return max(0, a.late-a.unavoidable), max(a.predicted, a.allowed/10) + 1e-9
+}
+
 // correction is the real late requests for each that the model predicts. It is 1 as far as chance explains their difference.
 func (a *account) correction() float64 {
-	late := max(0, a.late-a.unavoidable)
+	late, predicted := a.compared()
 	doubt := math.Sqrt(late)
 	// A model that is too gloomy about ample pods may be right about fewer, so it is never discounted by much.
-	return max(tune.LeastCorrection, (min(max(a.predicted, late-doubt), late+doubt+1)+1e-9)/(a.predicted+1e-9))
+	return max(tune.LeastCorrection, min(max(predicted, late-doubt), late+doubt+1)/predicted)
 }
 
 // leastCorrection is the correction that the late requests leave no doubt about.
 func (a *account) leastCorrection() float64 {
-	late := max(0, a.late-a.unavoidable)
-	return (late - 4*math.Sqrt(late)) / (a.predicted + 1e-9)
+	late, predicted := a.compared()
+	return (late - 4*math.Sqrt(late)) / predicted
 }
 
 // strictness is the part of the allowance to aim for from now on. It makes up for what has been spent or saved.

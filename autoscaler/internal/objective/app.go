@@ -107,6 +107,10 @@ func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
 	if a.floor = 0; g.latency {
 		a.floor = pod.slowShare(g)
 	}
+	if pod.drain = tune.DrainShare * (pod.startup + pod.run); a.slow.tooSlow || a.slow.excess > 0.25 {
+		// Haste saves no request that is too slow anyway, and many starting pods may be what slows it.
+		pod.drain = max(pod.drain, tune.SlowDrain.Seconds())
+	}
 	switch {
 	case a.slow.tooSlow || a.crowded && a.floor > 0.5:
 		g = goal{within: pod.run, shared: true, variation: g.variation} // Pods that only keep up may take twice as long.

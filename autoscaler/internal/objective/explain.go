@@ -48,12 +48,14 @@ func (p *Planner) costs() (costs []explain.ObjectiveCost) {
 		}
 	}
 	_, seconds := p.scores.totals()
+	var pods float64
 	for _, percentile := range percentiles {
 		other := p.objective
 		other.Percentile = percentile
 		c := p.cheapest(other.LateShare(), tune.Aim)
 		tooSlow := p.account.unavoidable > p.account.allowed*other.LateShare()/p.objective.LateShare()+1
-		costs = append(costs, explain.ObjectiveCost{Objective: other.String(), Pods: c.cost / seconds, Missed: c.missed || tooSlow})
+		pods = max(pods, c.cost/seconds) // The search is not exact, and a looser objective could always use the rule of a stricter one.
+		costs = append(costs, explain.ObjectiveCost{Objective: other.String(), Pods: pods, Missed: c.missed || tooSlow})
 	}
 	return costs
 }

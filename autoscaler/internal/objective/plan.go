@@ -24,7 +24,7 @@ type lastPlan struct {
 // stands reports whether the plan must stay as it is. A dormant revision relies on that until the plan's end.
 func (l *lastPlan) stands(in *decider.Input) bool {
 	return l.Cause != 0 && in.Load.LastRequest.Equal(l.request) && in.Now.Sub(l.request) > tuning.Values.Feed.Silence &&
-		(l.Until.IsZero() || in.Now.Before(l.Until))
+		(l.Until.IsZero() && l.Pods == 0 || in.Now.Before(l.Until))
 }
 
 // plan applies the rule in force to the real pods and the real queue, with the load of this instant.
@@ -67,7 +67,8 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 			m.changes = min(m.changes, now+left)
 		}
 	}
-	if !math.IsInf(m.changes, 1) {
+	// While there are requests, every tick plans again.
+	if !math.IsInf(m.changes, 1) && m.idle > 0 {
 		next.Until = in.Now.Add(times.Seconds(m.changes-now) + time.Millisecond)
 	}
 	p.last = next

@@ -50,6 +50,9 @@ func (p *Planner) Judge(totals collector.Totals, timings *collector.Timings) {
 	p.achieved.add(timings)
 	if unavoidable := p.app.add(totals, timings); p.app.timed && !p.blind {
 		p.unfiled.late, p.unfiled.unavoidable = p.unfiled.late+timings.Late, p.unfiled.unavoidable+unavoidable
+		if p.beginning() {
+			p.unfiled.predicted += timings.Late - unavoidable // They are no fault of the model's.
+		}
 	}
 }
 
@@ -59,11 +62,14 @@ func (p *Planner) Plan(in *decider.Input, through time.Time) decider.Plan {
 	if in.Spec.Objective != p.objective {
 		p.retarget(in.Spec.Objective)
 	}
-	if p.seconds.first == 0 {
-		p.seconds.first = through.Unix()
+	if p.seconds.first == 0 || through.Unix() < p.through-openSeconds {
+		p.seconds, p.through = seconds{first: through.Unix()}, 0 // The clock starts, or has been set back.
 	}
 	p.advance(in, through.Unix())
-	if p.app.pod.run == 0 || p.traffic.averages.age == 0 && len(p.scores) == 0 || in.Load.Service == 0 || in.Spec.Unreachable {
+	if p.app.pod.run == 0 {
+		p.app.update(in, &p.traffic.averages) // A service time that has just become known need not wait for the end of a second.
+	}
+	if p.app.pod.run == 0 || in.Load.Service == 0 || in.Spec.Unreachable {
 		p.last = lastPlan{}
 		return decider.Plan{}
 	}
@@ -151,16 +157,22 @@ func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
 	p.age, p.unreviewed = p.age+seconds, p.unreviewed+seconds
 	s := newStep(d, seconds, afterSilence, p.randomness(), pod)
 	predicted := p.replay.follow(&s, pod, in)
-	if p.traffic.averages.age < 2*pod.startup+20 {
-		p.replay.started = false // No rule could have been ready for the traffic's first rise.
+	if p.beginning() {
+		p.replay.started = false
 	}
 	s.doubt = tune.BurstDoubt * p.traffic.surprise(&m)
 	p.replay.play(&s, &m, pod, bounds{float64(in.Spec.Bound(0)), float64(in.Spec.Bound(math.MaxInt32))})
 	p.unfiled.allowed += d.rate * seconds * p.objective.LateShare()
-	if p.unfiled.predicted += predicted; !p.app.timed {
+	if !p.app.timed {
 		p.unfiled.late += predicted
 	}
+	if !p.app.timed || !p.beginning() {
+		p.unfiled.predicted += predicted
+	}
 }
+
+// beginning reports whether this is the traffic's first rise, for which no rule could have been ready.
+func (p *Planner) beginning() bool { return p.traffic.averages.age < 2*p.app.pod.startup+20 }
 
 // randomness is 1 unless both the arrivals and the run times are more regular than chance, and near 0 if they are like clockwork.
 func (p *Planner) randomness() float64 {

@@ -6,7 +6,8 @@ import "math"
 type podModel struct {
 	// run is the mean run time on an idle pod. Each other request on the pod adds slowdown times as much.
 	run, slowdown float64
-	startup       float64
+	// New pods should serve a queue within drain of being ready.
+	startup, drain float64
 	// slots is the most requests on one pod, and completes the load that a pod with that many gets done.
 	slots, completes float64
 	// carries is the load that rules plan with for one pod, and free the requests that a pod takes without delaying any.

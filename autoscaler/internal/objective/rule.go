@@ -68,7 +68,7 @@ func (r *rule) need(m *moment, pod *podModel, ready, waiting float64) (n need) {
 		arriving = max(arriving, m.latest)
 	}
 	if left := waiting - max(0, ready*pod.carries-arriving)*pod.startup/pod.run; left > 0 {
-		n.queue = arriving + left*min(1, pod.run/(tune.DrainShare*(pod.startup+pod.run)))
+		n.queue = arriving + left*min(1, pod.run/pod.drain)
 	}
 	return n
 }

@@ -15,7 +15,7 @@ type Planner struct {
 	Aim, Repay, Strictest, Loosest, Worth, SwitchGain, ForecastLead float64
 	// These are for requests that are slow on the pod.
 	SlowRequests, ProbeGain, SlowdownMemory float64
-	Measure, ProbeAgain                     time.Duration
+	Measure, ProbeAgain, SlowDrain          time.Duration
 }
 
 // Objective is shared by all revisions. Nothing changes it while Swell runs.
@@ -24,8 +24,9 @@ var Objective = Planner{
 	ChangeBand: 3,
 	// The forecast starts as the average over 30 s, and about a minute of traffic outweighs that.
 	PriorWeight: 30,
-	// New pods should serve a queue within a quarter of their start-up time, as under the policy responsive.
-	DrainShare: 0.25,
+	// New pods should serve a queue within half their start-up time. Faster saves few late requests, and pods that start together slow each other.
+	// While requests are too slow on the pod, a minute is soon enough.
+	DrainShare: 0.5, SlowDrain: time.Minute,
 	// A queue calls for pods once it is half as long as one that makes requests late.
 	Patience: 0.5,
 	// Chance seldom makes a queue of twice the load's square root.
