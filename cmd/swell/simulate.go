@@ -60,7 +60,9 @@ func (f *simulateFlags) run(command *cobra.Command) error {
 	if result.Result, err = simulator.Run(command.Context(), options); err != nil {
 		return err
 	}
-	result.judge("Swell", options)
+	if result.judge("Swell", options); result.ObjectiveMet != nil && len(options.Trace) == 0 {
+		result.verdict += " An objective needs the durations of a --trace, so Swell scaled as the policy responsive does."
+	}
 	if f.compare {
 		result.Knative = &outcome{}
 		if result.Knative.Result, err = f.runKnative(command.Context(), options, service); err != nil {

@@ -43,9 +43,13 @@ func (a *averages) add(d demand, seconds float64) {
 func (a *averages) rates() [len(spans)]float64 {
 	rates := a.rate
 	low, high := 0.0, math.Inf(1)
-	for i, noise := range &a.noise {
-		// Random arrivals have the variance 1/(2 span), which is the least that is assumed.
-		variance := max(1/(2*spans[i]), noise.above/(noise.below+1))
+	// The shortest average has no say, since a few requests that come together are no change.
+	for i := 1; i < len(a.noise); i++ {
+		noise := a.noise[i]
+		// Random arrivals have the least variance. Traffic with more also has more outliers, so the excess counts twice.
+		least := 1 / (2 * spans[i])
+		excess := max(1, noise.above/(noise.below+1)/least)
+		variance := least * excess * excess
 		band := tune.ChangeBand * math.Sqrt(variance*max(a.rate[i], a.rate[i+1], 1/spans[i]))
 		low, high = max(low, rates[i]-band), min(high, rates[i]+band)
 		near := min(max(rates[i+1], low), high)

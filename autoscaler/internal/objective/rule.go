@@ -47,6 +47,8 @@ type moment struct {
 	changes float64
 	// expected is the forecast, latest the load of the last arrivals, and idle the seconds since the last request.
 	expected, latest, idle float64
+	// usualQueue is the longest queue that chance explains.
+	usualQueue float64
 }
 
 // need is the load that a rule wants to have room for, by each of its causes.
@@ -64,7 +66,7 @@ func (r *rule) need(m *moment, pod *podModel, ready, waiting float64) (n need) {
 	// New pods help only with the part of a queue that is still there when they are ready.
 	// A queue that the forecast does not explain shows that the forecast is too low.
 	arriving := m.expected
-	if waiting > tune.QueueSpreads*m.levels[0].spread {
+	if waiting > m.usualQueue {
 		arriving = max(arriving, m.latest)
 	}
 	if left := waiting - max(0, ready*pod.carries-arriving)*pod.startup/pod.run; left > 0 {

@@ -75,6 +75,7 @@ func (t *traffic) moment(in *inputs, expected, now float64, pod *podModel) momen
 	for b := range bases {
 		m.levels[b] = t.recent[b].level(bases[b], expected, pod.run)
 	}
+	m.usualQueue = tune.QueueSpreads * m.levels[0].spread * max(1, t.averages.dispersion()/2)
 	var due float64
 	due, m.changes = t.patterns.expect(now, pod.startup)
 	m.burst = levelOf(due)

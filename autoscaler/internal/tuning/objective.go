@@ -36,8 +36,8 @@ var Objective = Planner{
 	StartCost: 2,
 	// The next burst may be larger than any so far, so a burst is scored as if its size were known only to within 60%.
 	BurstDoubt: 0.6,
-	// Loads within a factor of 3 share their scores.
-	TierFactor: 3,
+	// Loads within a factor of 2 share their scores.
+	TierFactor: 2,
 	// Scores fade over twice their age, so that the first minutes do not count for long, and later over three days.
 	MemoryAges: 2, Memory: 72 * time.Hour,
 	// A tier starts with this much of the other tiers' experience.
@@ -51,7 +51,7 @@ var Objective = Planner{
 	// Real late requests correct the model. Those of the last ten minutes can raise its figures at once, and nothing lowers them by more than half.
 	Lately: 10 * time.Minute, LeastCorrection: 0.5,
 	// The aim is a little below what the objective allows, so that chance seldom takes the result above it.
-	Aim: 0.9,
+	Aim: 0.95,
 	// Having had twice the late requests of the aim, the next aim is about half of it. A faster repayment costs more pods than it saves.
 	Repay: 0.5, Strictest: 0.25, Loosest: 1.1,
 	// Avoiding as many late requests as the objective allows may at most double the cost.
