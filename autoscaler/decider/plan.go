@@ -49,11 +49,11 @@ const (
 
 // Says explains why the objective cannot be met. The words stay the same for as long as the cause does.
 func (u Unmet) Says(o Objective) string {
-	where := "even with a pod to themselves"
-	switch u {
-	case 0:
+	if u == 0 {
 		return ""
-	case SlowAnyway:
+	}
+	where := "even with a pod to themselves"
+	if u == SlowAnyway {
 		where = "and more pods did not make them faster"
 	}
 	return fmt.Sprintf("More pods cannot meet the objective %q: over %.4g%% of requests spend more than %v in the app, %s. "+

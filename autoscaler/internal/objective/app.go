@@ -77,8 +77,19 @@ func (a *app) pass(in *decider.Input, seconds float64) (recovered bool) {
 
 // update works the model out again. It reports whether pods have turned out to slow down under load, or not to.
 func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
-	pod, objective, slowed := &a.pod, in.Spec.Objective, a.crowded
-	pod.slots, pod.startup, pod.slowdown = in.Spec.Capacity, in.Startup.Seconds(), 0
+	was := a.crowded
+	a.pod.slots, a.pod.startup = in.Spec.Capacity, in.Startup.Seconds()
+	if a.updateRun(in, averages); a.pod.run == 0 {
+		return false
+	}
+	a.updateGoal(in)
+	return was != a.crowded
+}
+
+// updateRun sets the model's run time and its slowdown.
+func (a *app) updateRun(in *decider.Input, averages *averages) {
+	pod := &a.pod
+	pod.slowdown = 0
 	if added, alone := a.slowdown.perRequest(), a.slowdown.alone; added > 0 && alone.above > 0 {
 		run := alone.above / alone.below
 		// A slowdown is given up only when it is clearly too small to matter on a full pod.
@@ -98,16 +109,18 @@ func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
 			pod.run = min(max(averages.load[span32m]/averages.rate[span32m], recent/1.25), recent*1.25)
 		}
 	}
-	if pod.run == 0 {
-		return false
-	}
+}
+
+// updateGoal tells the model which requests are late.
+func (a *app) updateGoal(in *decider.Input) {
+	pod, objective := &a.pod, in.Spec.Objective
 	// Without a concurrency limit nothing waits for a slot. The time that a request loses to the others on its pod then counts as its wait.
 	a.timed = a.judged && (objective.Latency || !in.Spec.Unlimited)
 	g := goal{within: objective.Within.Seconds(), latency: objective.Latency, shared: in.Spec.Unlimited, variation: a.runs.variation(), allowed: objective.LateShare()}
 	if a.floor = 0; g.latency {
 		a.floor = pod.slowShare(g)
 	}
-	if pod.drain = tune.DrainShare * (pod.startup + pod.run); a.slow.tooSlow || a.slow.excess > 0.25 {
+	if pod.drain = tune.DrainShare * (pod.startup + pod.run); a.slow.suspect() {
 		// Haste saves no request that is too slow anyway, and many starting pods may be what slows it.
 		pod.drain = max(pod.drain, tune.SlowDrain.Seconds())
 	}
@@ -118,5 +131,4 @@ func (a *app) update(in *decider.Input, averages *averages) (changed bool) {
 		g = goal{within: g.within / 2, variation: g.variation} // A stream runs for longer than it is timed, so only its wait can be planned for.
 	}
 	pod.aimAt(g)
-	return slowed != a.crowded
 }

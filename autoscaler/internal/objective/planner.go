@@ -115,11 +115,7 @@ func (p *Planner) advance(in *decider.Input, through int64) {
 		length := max(1, p.seconds.quiet(min(open, p.quietStep())))
 		p.step(p.seconds.close(length), float64(length), in)
 	}
-	due := min(tune.Review.Seconds(), p.age/20)
-	if p.app.slow.excess > 0.25 {
-		due = 4 * tune.Review.Seconds() // The app may be turning slow, and then these scores are dropped.
-	}
-	if p.unreviewed >= due && p.replay.recent.requests > 0 && !p.app.slow.tooSlow {
+	if p.reviewDue() {
 		p.review()
 	}
 }
@@ -178,31 +174,4 @@ func (p *Planner) beginning() bool { return p.traffic.averages.age < 2*p.app.pod
 func (p *Planner) randomness() float64 {
 	variation := p.app.runs.variation()
 	return min(1, p.traffic.averages.dispersion()+variation*variation)
-}
-
-// review files the latest scores, and chooses the rule again.
-func (p *Planner) review() {
-	memory := tune.Memory.Seconds()
-	kept := math.Exp(-p.unreviewed / memory)
-	p.traffic.forecast.fit(kept)
-	p.account.add(kept, p.unfiled)
-	p.lately.add(math.Exp(-p.unreviewed/tune.Lately.Seconds()), p.unfiled)
-	height := heightOf(p.traffic.averages.load[span32m])
-	if len(p.scores) == 0 {
-		p.height = height
-	}
-	p.scores.add(math.Exp(-p.unreviewed/min(memory, 60+tune.MemoryAges*p.age)), &p.replay.recent, p.height)
-	p.replay.recent, p.unfiled, p.height, p.unreviewed = sheet{}, account{}, height, 0
-	p.choose()
-}
-
-func (p *Planner) choose() {
-	p.rule = p.scores.rule(p.cheapest(p.objective.LateShare(), p.account.strictness()), p.height)
-}
-
-// cheapest returns the cheapest choice for an allowed share of late requests, of which it aims for a part.
-func (p *Planner) cheapest(share, part float64) choice {
-	requests, _ := p.scores.totals()
-	allowed := requests * share * p.account.avoidable(share/p.objective.LateShare()) / max(p.account.correction(), p.lately.leastCorrection())
-	return p.scores.cheapest(part*allowed, allowed, p.rule.basis)
 }

@@ -32,6 +32,9 @@ type slowWatch struct {
 	failed bool
 }
 
+// suspect reports whether requests are too slow, or are well on the way to it.
+func (w *slowWatch) suspect() bool { return w.tooSlow || w.excess > 0.25 }
+
 // watch takes the seconds since it was last called. It reports whether requests have stopped being too slow.
 func (w *slowWatch) watch(in *decider.Input, seconds float64) (recovered bool) {
 	share := in.Spec.Objective.LateShare()
@@ -67,8 +70,9 @@ func (w *slowWatch) judge(in *decider.Input, m *measure, known bool) (crowded bo
 	rate, twice := m.arrivals/m.seconds, in.Spec.Bound(int32(min(2*float64(max(in.Ready, 1)), math.MaxInt32)))
 	switch {
 	case w.pods > 0:
-		// In an overload, the new pods show first in the requests that end.
-		if w.pods = 0; m.run() < (1-tune.ProbeGain)*w.before.run() || !w.before.balanced() && m.count/m.seconds > 1.25*w.before.count/w.before.seconds {
+		// Where requests pile up on the pods without limit, new pods show first in the requests that end.
+		overloaded := in.Spec.Unlimited && !w.before.balanced()
+		if w.pods = 0; m.run() < (1-tune.ProbeGain)*w.before.run() || overloaded && m.count/m.seconds > 1.25*w.before.count/w.before.seconds {
 			return true
 		}
 		w.unmet, w.tried, w.failed = decider.SlowAnyway, rate, true

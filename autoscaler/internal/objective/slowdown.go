@@ -55,6 +55,9 @@ func (s *slowdown) add(m measure) {
 		busier := math.Log(m.arrivals / m.podSeconds * last.podSeconds / last.arrivals)
 		// Old evidence fades as new evidence comes, and an overload's large numbers count for no more than others.
 		kept, weight := math.Exp(-busier*busier/tune.SlowdownMemory), busier/(1+max(m.each(), last.each()))
+		if m.each() > aloneRequests {
+			kept *= math.Exp(-m.seconds / tune.SlowdownFade.Seconds())
+		}
 		if !m.balanced() || !last.balanced() {
 			weight /= 20
 		}

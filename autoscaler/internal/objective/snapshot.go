@@ -11,7 +11,7 @@ import (
 	"github.com/swell/swell/autoscaler/decider"
 )
 
-// snapshotVersion must change with the layout, the bases, the margins or the inputs of the forecast.
+// snapshotVersion must change with the layout, the bases, the margins, the tiers or the inputs of the forecast. Older versions must still be read.
 const snapshotVersion = 1
 
 // MaxSnapshotBytes is more than the largest snapshot.
@@ -29,6 +29,11 @@ type header struct {
 	Slowdown float32
 	// Sums are those of Planner.stored.
 	Sums [storedSums]float32
+}
+
+func (h *header) valid() bool {
+	return h.Tiers > 0 && h.Tiers <= keptTiers && h.Bursts <= keptBursts && int(h.Basis) < len(bases) &&
+		h.Within > 0 && h.Percentile > 0 && h.Percentile < 100 && math.Abs(float64(h.Height)) < 100
 }
 
 const storedSums = 10 + inputCount + inputCount*(inputCount+1)/2
@@ -131,8 +136,7 @@ func decode(data []byte) (*Planner, error) {
 	_, _ = binary.Decode(data[at:], binary.LittleEndian, tiers)
 	_, _ = binary.Decode(data[at+binary.Size(tiers):], binary.LittleEndian, bursts)
 
-	valid := h.Tiers > 0 && h.Tiers <= keptTiers && h.Bursts <= keptBursts && int(h.Basis) < len(bases) &&
-		h.Within > 0 && h.Percentile > 0 && h.Percentile < 100 && math.Abs(float64(h.Height)) < 100
+	valid := h.valid()
 	upTo := func(most float64, n float32) float64 {
 		valid = valid && n >= 0 && float64(n) <= most
 		return float64(n)

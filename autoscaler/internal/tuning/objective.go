@@ -14,8 +14,8 @@ type Planner struct {
 	LeastCorrection, CautiousSteps                                  float64
 	Aim, Repay, Strictest, Loosest, Worth, SwitchGain, ForecastLead float64
 	// These are for requests that are slow on the pod.
-	SlowRequests, ProbeGain, SlowdownMemory float64
-	Measure, ProbeAgain, SlowDrain          time.Duration
+	SlowRequests, ProbeGain, SlowdownMemory      float64
+	Measure, ProbeAgain, SlowDrain, SlowdownFade time.Duration
 }
 
 // Objective is shared by all revisions. Nothing changes it while Swell runs.
@@ -64,5 +64,6 @@ var Objective = Planner{
 	// Twice the pods have helped if requests run 10% faster, which is twice the noise of a measure. A probe that failed is repeated after an hour.
 	ProbeGain: 0.1, ProbeAgain: time.Hour,
 	// The slowdown rests on about the last two doublings or halvings of the arrivals for each pod.
-	SlowdownMemory: 1,
+	// While pods are shared it fades with time too, so that the small changes of every day can correct a probe that was wrong.
+	SlowdownMemory: 1, SlowdownFade: time.Hour,
 }
