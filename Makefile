@@ -5,7 +5,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 TOOLS := go -C hack/tools
 LINTER := $(CURDIR)/out/golangci-lint
 
-.PHONY: help build release test race fuzz lint generate e2e e2e-short e2e-objective e2e-1.24 conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
+.PHONY: help build release test race fuzz lint lint-scripts generate e2e e2e-short e2e-objective e2e-1.24 conformance faults replay bench-traces bench-activator bench-reaction bench-scale picture
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,7 +29,10 @@ fuzz: ## Run each fuzz target for FUZZTIME; an input that fails is saved as a te
 	grep -ro --include='*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
 		go test "$$(dirname $$file)" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
 
-lint: ## Run go vet and golangci-lint on all code
+lint-scripts: ## Lint the JavaScript and the shell scripts, and check the JavaScript's types; needs npm and ShellCheck
+	hack/web/check.sh
+
+lint: ## Run go vet and golangci-lint on all Go code
 	go vet -tags e2e ./...
 	$(TOOLS) vet ./...
 	go -C hack/cluster vet ./...

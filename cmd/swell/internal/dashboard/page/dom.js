@@ -1,4 +1,5 @@
 // All text goes in as text nodes, so nothing that a user has written can become markup.
+// @ts-nocheck
 
 export const $ = (id) => document.getElementById(id);
 

@@ -42,7 +42,7 @@ function costRows({ objective, costs = [] }) {
 
 /** @param {Objective | undefined} objective is undefined for a revision without one. */
 export function showObjective(objective) {
-  $("aimed").hidden = !objective;
+  /** @type {HTMLElement} */ ($("aimed")).hidden = !objective;
   if (!objective) return;
   const { burst } = objective;
   const rows = [
