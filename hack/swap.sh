@@ -42,6 +42,7 @@ for state; do
     await autoscaler autoscaler-hpa activator
     k delete --selector app.kubernetes.io/part-of=swell \
       deployment,service,networkpolicy,secret,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding
+    kubectl delete configmap --all-namespaces --selector swell/checkpoint
     ;;
   knative-ha)
     k scale deployment autoscaler activator --replicas 2

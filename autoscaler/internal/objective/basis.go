@@ -41,8 +41,8 @@ var bases = [...]basis{
 	{kind: loadMet, over: 600, slack: 0.25},
 }
 
-// cautiousBasis suits steady and bursty traffic alike.
-const cautiousBasis = len(bases) - 1
+// cautiousBases are one that remembers bursts, and one that follows a rise at once.
+var cautiousBases = [...]int{len(bases) - 1, 0}
 
 // level is the load to be ready for, and the unit of a margin on it.
 type level struct{ load, spread float64 }

@@ -55,7 +55,9 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 	} else {
 		follow(p.rule, p.replay.fleets[p.rule.basis][int(math.Round(p.rule.step))].asked)
 		if young := 1 - p.age/tune.Young.Seconds(); young > 0 {
-			follow(cautious(p.objective, young), 0)
+			for _, basis := range cautiousBases {
+				follow(cautious(basis, p.objective, young), 0)
+			}
 		}
 	}
 	if slow.pods > next.Pods {
@@ -76,8 +78,8 @@ func (p *Planner) plan(in *decider.Input) decider.Plan {
 }
 
 // cautious is a rule for scores that have seen too little to go by alone. Its margin is larger for a stricter objective, and fades as young goes from 1 to 0.
-func cautious(o decider.Objective, young float64) rule {
-	return ruleAt(cautiousBasis, young*min(-tune.CautiousSteps*math.Log10(o.LateShare()), 10))
+func cautious(basis int, o decider.Objective, young float64) rule {
+	return ruleAt(basis, young*min(-tune.CautiousSteps*math.Log10(o.LateShare()), 10))
 }
 
 // present returns what the rules see at this instant, and the requests that the ready pods cannot take.

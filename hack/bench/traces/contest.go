@@ -58,7 +58,7 @@ func (c *contest) run(ctx context.Context, grids grids) error {
 	}
 	tried, known := grids[c.name()]
 	if grids != nil && !known {
-		tried = grid()
+		tried = grid(c.Corpus)
 		for _, t := range tried {
 			play(&t.Figures, true, t.Settings...)
 		}

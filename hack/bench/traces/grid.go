@@ -17,11 +17,15 @@ type tuned struct {
 	Settings []string `json:"settings"`
 }
 
-// grid is the settings of Knative's that are tried. Its defaults are among them.
-func grid() (all []*tuned) {
-	for _, utilization := range []int{100, 85, 70, 60, 50, 40, 30} {
-		for _, window := range []int{6, 20, 60, 180, 300} {
-			for _, delay := range []int{0, 30, 120, 300, 900, 3600} {
+// grid is the settings of Knative's that are tried. Its defaults are among them. The corpus gets more, since the objectives' targets are for it.
+func grid(wide bool) (all []*tuned) {
+	utilizations, windows, delays := []int{100, 85, 70, 50, 30}, []int{6, 20, 60, 180}, []int{0, 30, 120, 300, 900}
+	if wide {
+		utilizations, windows, delays = append(utilizations, 60, 40), append(windows, 300), append(delays, 3600)
+	}
+	for _, utilization := range utilizations {
+		for _, window := range windows {
+			for _, delay := range delays {
 				all = append(all, &tuned{Settings: []string{
 					fmt.Sprint("target-utilization-percentage=", utilization), fmt.Sprintf("window=%ds", window), fmt.Sprintf("scale-down-delay=%ds", delay),
 				}})
