@@ -13,7 +13,7 @@ type Plan struct {
 	Unmet Unmet
 	// Load is the in-flight requests that the cause expects, and Margin those that the pods have room for beyond them.
 	Load, Margin float32
-	// Until is when the plan changes if no request comes, or zero for never. It is zero while there are requests too.
+	// Until is when the plan changes if no request comes, or zero for never. It is also zero while requests are in flight.
 	Until time.Time
 }
 
@@ -30,7 +30,7 @@ const (
 	ForPattern
 	// ForQueue is the requests that wait.
 	ForQueue
-	// ForSlowRequests is a test of whether pods with less to do are faster, or its finding that they are.
+	// ForSlowRequests is a trial with more pods, to see whether requests then run faster.
 	ForSlowRequests
 	// ForNextRequest is the last pod, or none after a long enough silence.
 	ForNextRequest
@@ -39,7 +39,7 @@ const (
 // Unmet says why more pods cannot meet an objective.
 type Unmet uint8
 
-// The zero value says that they can.
+// The zero value means that more pods can meet the objective.
 const (
 	// SlowAlone means that requests take too long although they have a pod to themselves.
 	SlowAlone Unmet = iota + 1

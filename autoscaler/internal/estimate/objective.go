@@ -1,8 +1,6 @@
 package estimate
 
 import (
-	"cmp"
-
 	"github.com/swell/swell/autoscaler/decider"
 	"github.com/swell/swell/autoscaler/explain"
 	"github.com/swell/swell/autoscaler/internal/objective"
@@ -59,7 +57,10 @@ func (e *Estimator) restorePlanner(snapshot []byte) error {
 	if len(snapshot) == 0 {
 		return nil
 	}
-	planner := cmp.Or(e.planner, objective.New(decider.Objective{}))
+	planner := e.planner
+	if planner == nil {
+		planner = objective.New(decider.Objective{})
+	}
 	if err := planner.Restore(snapshot); err != nil {
 		return err
 	}

@@ -46,7 +46,8 @@ func (a *account) leastCorrection() float64 {
 // strictness is the part of the allowance to aim for from now on. It makes up for what has been spent or saved.
 func (a *account) strictness() float64 {
 	// Counting one late request more keeps the aim low until there have been enough requests to judge by.
-	spent := (max(0, a.late-a.unavoidable) + 1) / (a.allowed*a.avoidable(1) + 1e-9)
+	late, _ := a.compared()
+	spent := (late + 1) / (a.allowed*a.avoidable(1) + 1e-9)
 	return min(max(tune.Aim+tune.Repay*(tune.Aim-spent), tune.Strictest), tune.Loosest)
 }
 

@@ -54,7 +54,7 @@ func (p *Planner) costs() (costs []explain.ObjectiveCost) {
 		other.Percentile = percentile
 		c := p.cheapest(other.LateShare(), tune.Aim)
 		tooSlow := p.account.unavoidable > p.account.allowed*other.LateShare()/p.objective.LateShare()+1
-		pods = max(pods, c.cost/seconds) // The search is not exact, and a looser objective could always use the rule of a stricter one.
+		pods = max(pods, c.cost/seconds) // The search is not exact, and a stricter objective must not be shown as cheaper than a looser one.
 		costs = append(costs, explain.ObjectiveCost{Objective: other.String(), Pods: pods, Missed: c.missed || tooSlow})
 	}
 	return costs

@@ -41,7 +41,7 @@ func (b *burst) resembles(other *burst) bool {
 type patterns struct {
 	// past is in the order of time.
 	past []burst
-	// open is the burst that is under way, if its start is not 0. sum and squares add up its load.
+	// open is the burst that is under way, if its start is not 0. usual is the arrivals a second before it, and sum and squares add up its load.
 	open         burst
 	usual        float64
 	sum, squares float64

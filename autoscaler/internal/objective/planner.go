@@ -51,7 +51,7 @@ func (p *Planner) Judge(totals collector.Totals, timings *collector.Timings) {
 	if unavoidable := p.app.add(totals, timings); p.app.timed && !p.blind {
 		p.unfiled.late, p.unfiled.unavoidable = p.unfiled.late+timings.Late, p.unfiled.unavoidable+unavoidable
 		if p.beginning() {
-			p.unfiled.predicted += timings.Late - unavoidable // They are no fault of the model's.
+			p.unfiled.predicted += timings.Late - unavoidable // Late requests of the first rise must not count as an error of the model.
 		}
 	}
 }
@@ -97,17 +97,18 @@ func (p *Planner) advance(in *decider.Input, through int64) {
 	if p.blind = in.Load.Missing != "" && !in.Load.Recovered || in.Spec.Pause != (decider.Pause{}); p.blind {
 		p.app.open = measure{}
 	}
-	recovered := p.app.pass(in, passed)
+	// The recent load is out of date when requests have stopped being too slow, or when the model of a pod has changed.
+	outdated := p.app.pass(in, passed)
 	if p.app.update(in, &p.traffic.averages) {
 		// The load and the scores meant something else under the last model of a pod.
 		p.traffic, p.scores, p.age, p.account = traffic{averages: p.traffic.averages, idle: p.traffic.idle}, nil, 0, account{}
-		recovered = true
+		outdated = true
 	}
 	if p.app.pod.run == 0 {
 		p.seconds.close(max(0, open-openSeconds/2)) // The last seconds wait until the model can use them.
 		return
 	}
-	if recovered || p.app.crowded && math.Abs(math.Log(p.app.pod.run/p.traffic.run)) > 0.3 {
+	if outdated || p.app.crowded && math.Abs(math.Log(p.app.pod.run/p.traffic.run)) > 0.3 {
 		p.traffic.restate(p.app.pod.run)
 		p.replay, p.unfiled, p.unreviewed = replay{}, account{}, 0
 	}
@@ -144,7 +145,7 @@ func (p *Planner) step(d demand, seconds float64, in *decider.Input) {
 		// The rules were late for bursts that they now see coming. Young scores hold little else.
 		kept := p.age / (p.age + 100*min(period, 1800))
 		p.scores.fade(kept)
-		p.replay.recent.blend(kept, &sheet{}, 0)
+		p.replay.recent.fade(kept)
 	}
 	if !telling {
 		p.replay.started, p.replay.busy = false, false

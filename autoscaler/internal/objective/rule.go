@@ -63,12 +63,12 @@ func (r *rule) need(m *moment, pod *podModel, ready, waiting float64) (n need) {
 	n.usual, n.burst = l.load+r.margin*l.spread, m.burst.load+r.margin*m.burst.spread
 	waiting -= ready * pod.patience
 	n.queued = waiting > 0.5
-	// New pods help only with the part of a queue that is still there when they are ready.
 	// A queue that the forecast does not explain shows that the forecast is too low.
 	arriving := m.expected
 	if waiting > m.usualQueue {
 		arriving = max(arriving, m.latest)
 	}
+	// New pods help only with the part of a queue that is still there when they are ready.
 	if left := waiting - max(0, ready*pod.carries-arriving)*pod.startup/pod.run; left > 0 {
 		n.queue = arriving + left*min(1, pod.run/pod.drain)
 	}

@@ -29,6 +29,8 @@ func (s *sheet) blend(kept float64, other *sheet, share float64) {
 	}
 }
 
+func (s *sheet) fade(kept float64) { s.blend(kept, s, 0) }
+
 // at returns the score of a step that may lie between two. Late requests tend to fall faster than this line, which errs on the safe side.
 func (s *sheet) at(basis int, step float64) score {
 	below := int(step)
@@ -86,7 +88,7 @@ func (s *scores) mergeLightest(height float64) {
 
 func (s scores) fade(kept float64) {
 	for _, t := range s {
-		t.blend(kept, t.sheet, 0)
+		t.fade(kept)
 	}
 }
 

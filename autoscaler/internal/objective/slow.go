@@ -28,7 +28,7 @@ type slowWatch struct {
 	before measure
 	// since is the seconds since the last probe began, and tried the arrivals a second at which one last failed.
 	since, tried float64
-	// failed says that it failed because the pods did not help, and not because they did not come.
+	// failed says that the last probe got its pods, and that they did not help.
 	failed bool
 }
 
@@ -40,7 +40,7 @@ func (w *slowWatch) watch(in *decider.Input, seconds float64) (recovered bool) {
 	share := in.Spec.Objective.LateShare()
 	// A busy revision has that many slow requests by chance, so it needs a minute's allowance.
 	beyondDoubt := max(tune.SlowRequests, 60*share*in.Load.ArrivalRate)
-	// Once requests are too slow, they count as well again when they are nearer to the objective than to how they have been.
+	// Once requests are too slow, the excess falls as soon as the share of slow requests is under half of what it has been.
 	w.lately.add(1, w.slow, w.judged)
 	usual, fastest := 1.1*share, seconds/tune.Measure.Seconds()
 	if w.tooSlow {

@@ -52,7 +52,7 @@ var Objective = Planner{
 	Lately: 10 * time.Minute, LeastCorrection: 0.5,
 	// The aim is a little below what the objective allows, so that chance seldom takes the result above it.
 	Aim: 0.95,
-	// Having had twice the late requests of the aim, the next aim is about half of it. A faster repayment costs more pods than it saves.
+	// After twice as many late requests as were aimed for, the aim is about halved. A faster repayment costs more pods than it saves.
 	Repay: 0.5, Strictest: 0.25, Loosest: 1.1,
 	// Avoiding as many late requests as the objective allows may at most double the cost.
 	Worth: 1,
